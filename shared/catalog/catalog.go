@@ -1,0 +1,62 @@
+// Package catalog is the contract for a Hive Metastore. Its subpackages implement it over Thrift and in memory.
+package catalog
+
+import (
+	"context"
+	"errors"
+)
+
+// Errors wrap these, and keep the server's own words. Any other error is an outage, and worth a retry.
+var (
+	// ErrNotFound means that the database, table or partition does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrExists means that the name is taken.
+	ErrExists = errors.New("already exists")
+	// ErrModified means that the condition of an alter did not hold.
+	ErrModified = errors.New("the table was modified meanwhile")
+	// ErrIncompatible means that the metastore does not allow this change of column types.
+	ErrIncompatible = errors.New("the metastore refuses the change of column types")
+	// ErrRefused means that the metastore will never accept this request: a name or value is too long or not allowed.
+	ErrRefused = errors.New("the metastore refuses the request")
+	// ErrStorage means that the metastore itself cannot reach the location. It is cured by an operator, so it is worth a retry.
+	ErrStorage = errors.New("the metastore cannot reach S3")
+)
+
+// Condition makes an alter depend on the stored value of a table parameter, which the new table must carry too.
+// The zero value always holds. Metastore 3.1 ignores conditions.
+type Condition struct{ Key, Value string }
+
+// Catalog is safe for concurrent use. Every call ends by its context's deadline, or by the client's own if that is sooner.
+// No call makes the metastore gather statistics where that can be avoided, and none deletes data.
+// A write that ends in an outage may have been applied.
+type Catalog interface {
+	// Databases returns every database's name, sorted.
+	Databases(ctx context.Context) ([]string, error)
+	// EnsureDatabase creates the database unless it exists, also when others do so at the same time.
+	EnsureDatabase(ctx context.Context, name string) error
+
+	// TableNames returns the names of a database's tables and views, sorted. A missing database has none.
+	TableNames(ctx context.Context, database string) ([]string, error)
+	// Table returns one table or view, or ErrNotFound.
+	Table(ctx context.Context, database, name string) (Table, error)
+	// Tables returns those of the named tables that exist, sorted by name. A missing database has none.
+	// Up to 300 names take one call.
+	Tables(ctx context.Context, database string, names []string) ([]Table, error)
+	// CreateTable returns ErrExists if the name is taken, and ErrNotFound if the database is missing.
+	CreateTable(ctx context.Context, table Table) error
+	// AlterTable replaces the named table with table, and renames it if table has another Name. Partitions keep their own columns.
+	AlterTable(ctx context.Context, name string, table Table, when Condition) error
+	// DropTable removes a table or view with its partitions. A missing table is no error.
+	DropTable(ctx context.Context, database, name string) error
+
+	// PartitionNames returns every partition's name as PartitionName spells it, in no set order. A missing table has none.
+	PartitionNames(ctx context.Context, database, table string) ([]string, error)
+	// Partitions returns those of the named partitions that exist, in no set order. Up to 300 names take one call.
+	Partitions(ctx context.Context, database, table string, names []string) ([]Partition, error)
+	// AddPartitions adds all or none in one call. It skips those that exist, and repeats within the list.
+	AddPartitions(ctx context.Context, database, table string, partitions []Partition) error
+	// AlterPartitions replaces existing partitions, in one call.
+	AlterPartitions(ctx context.Context, database, table string, partitions []Partition) error
+	// DropPartitions removes the named partitions in one call, and skips those that are missing.
+	DropPartitions(ctx context.Context, database, table string, names []string) error
+}

@@ -1,0 +1,70 @@
+package finding
+
+import (
+	"maps"
+	"slices"
+)
+
+// Code names a kind of finding. Users match on codes, so one is never renamed.
+type Code string
+
+// About one file.
+const (
+	BrokenFile        Code = "broken-file"
+	UnsupportedFormat Code = "unsupported-format"
+	NeedsCopy         Code = "needs-copy"
+	OverLimit         Code = "over-limit"
+	ArchivedFile      Code = "archived-file"
+	Sampled           Code = "sampled"
+	HeaderAssumed     Code = "header-assumed"
+	RaggedRows        Code = "ragged-rows"
+)
+
+// About where files lie.
+const (
+	LooseFile    Code = "loose-file"
+	StrayFile    Code = "stray-file"
+	BadPath      Code = "bad-path"
+	ExcludedFile Code = "excluded-file"
+	TableFormat  Code = "table-format"
+)
+
+// About a table.
+const (
+	Conflict      Code = "conflict"
+	ColumnLeftOut Code = "column-left-out"
+	EngineLimit   Code = "engine-limit"
+	ForeignTable  Code = "foreign-table"
+	TableCap      Code = "table-cap"
+	Refused       Code = "metastore-refused"
+)
+
+var codes = map[Code]struct {
+	severity Severity
+	remedy   string
+}{
+	BrokenFile:        {Error, "Upload the file again, or move it out of the table's folder."},
+	UnsupportedFormat: {Error, "Upload Parquet, CSV or JSON lines, or move the file out of the table's folder."},
+	NeedsCopy:         {Error, "Save the data as Parquet, as plain UTF-8 CSV, or as JSON with one object on each line."},
+	OverLimit:         {Error, "Write the data within the limit, or move the file out of the table's folder."},
+	ArchivedFile:      {Error, "Restore the object to a storage class that can be read, or move it out of the table's folder."},
+	Sampled:           {Warning, "If the rest may hold other values, set the column's type under `columns` in a rule."},
+	HeaderAssumed:     {Info, "If that is wrong, set `csv.header` in a rule."},
+	RaggedRows:        {Warning, "Give every row as many cells as the header has."},
+
+	LooseFile:    {Warning, "Move the file into a folder named after its table."},
+	StrayFile:    {Warning, "Move the file into a partition folder or a folder of its own, or describe the layout in a rule."},
+	BadPath:      {Error, "Rename the folder."},
+	ExcludedFile: {Warning, "Move the file out of the table's folder, or start its name with an underscore."},
+	TableFormat:  {Info, "Register the table with the engine's own connector for that format."},
+
+	Conflict:      {Error, "Move the file to a folder of its own, or write it again to match the others."},
+	ColumnLeftOut: {Warning, "Write the column with another name or type."},
+	EngineLimit:   {Info, "Read the table with another engine."},
+	ForeignTable:  {Info, "Drop that table to let hivescout make its own; the data stays."},
+	TableCap:      {Error, "Add a rule or an exclude for the folders that should not be tables, or raise the cap."},
+	Refused:       {Error, "Change the name or value that the metastore refuses, then crawl the folder."},
+}
+
+// Codes lists every code, sorted.
+func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }

@@ -1,0 +1,44 @@
+// Package finding is how hivescout says that something will not read right, and what to do about it.
+package finding
+
+import "fmt"
+
+// Severity says how much a finding matters.
+type Severity string
+
+// An Error means that data is missing from a table or reads wrong.
+const (
+	Info    Severity = "info"
+	Warning Severity = "warning"
+	Error   Severity = "error"
+)
+
+// Finding is one fact about an object, a folder or a table. Its JSON form is printed and stored, so fields are only ever added.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Object   string   `json:"object"`
+	Message  string   `json:"message"`
+	Remedy   string   `json:"remedy"`
+}
+
+// New returns a finding with the usual severity and remedy of its code. Users' text belongs in %q.
+func New(code Code, format string, args ...any) Finding {
+	usual := codes[code]
+	return Finding{Code: code, Severity: usual.severity, Remedy: usual.remedy, Message: fmt.Sprintf(format, args...)}
+}
+
+// About names the object.
+func (f Finding) About(object string) Finding {
+	f.Object = object
+	return f
+}
+
+// WithRemedy replaces the usual remedy with one that fits the case.
+func (f Finding) WithRemedy(format string, args ...any) Finding {
+	f.Remedy = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Error lets a reader return a finding as an error. Callers tell it from an outage with errors.As, and never retry it.
+func (f Finding) Error() string { return f.Message }

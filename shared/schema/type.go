@@ -1,0 +1,147 @@
+// Package schema describes what files hold, and how the descriptions of several files merge into one.
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Kind is the family of a Type. Its values are stored in table properties, so they never change.
+type Kind string
+
+// Most kinds are spelled as Hive spells them.
+const (
+	Boolean   Kind = "boolean"
+	TinyInt   Kind = "tinyint"
+	SmallInt  Kind = "smallint"
+	Int       Kind = "int"
+	BigInt    Kind = "bigint"
+	Float     Kind = "float"
+	Double    Kind = "double"
+	Decimal   Kind = "decimal"
+	String    Kind = "string"
+	Varchar   Kind = "varchar"
+	Char      Kind = "char"
+	Binary    Kind = "binary"
+	Date      Kind = "date"
+	Timestamp Kind = "timestamp"
+	Array     Kind = "array"
+	Map       Kind = "map"
+	Struct    Kind = "struct"
+
+	// Unknown is the kind of a column that was seen only empty.
+	Unknown Kind = "unknown"
+	// Unreadable is the kind of a column that no Hive type reads right. Type.Note says why.
+	Unreadable Kind = "unreadable"
+)
+
+// MaxPrecision is the most digits that a Hive decimal holds.
+const MaxPrecision = 38
+
+// MaxDepth bounds the nesting of types, so that no file can exhaust the stack.
+const MaxDepth = 64
+
+// Type is a Hive type, with the facts about the data that later merges need. Types are never changed in place.
+type Type struct {
+	Kind Kind `json:"kind"`
+	// Precision is the digits of a decimal, or the length of a char or varchar.
+	Precision int `json:"precision,omitempty"`
+	Scale     int `json:"scale,omitempty"`
+	// Key is the key of a map.
+	Key *Type `json:"key,omitempty"`
+	// Elem is the element of an array or the value of a map.
+	// In a struct read from JSON, it joins the values under every key for which IsDictionaryKey holds.
+	Elem   *Type   `json:"elem,omitempty"`
+	Fields []Field `json:"fields,omitempty"`
+	// Wide marks a bigint read from text that has a value beyond ±2^53, which a double would round.
+	Wide bool `json:"wide,omitempty"`
+	// Note is the meaning of a number that stands for something else ("nanoseconds since 1970"),
+	// or what makes a column Unreadable ("unsigned 64-bit integers").
+	Note string `json:"note,omitempty"`
+}
+
+// Field is a column or a struct field, under the name that the file gives it.
+type Field struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+}
+
+// Of returns the type of a kind that takes no parameters.
+func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// DecimalOf returns decimal(precision,scale).
+func DecimalOf(precision, scale int) Type {
+	return Type{Kind: Decimal, Precision: precision, Scale: scale}
+}
+
+// ArrayOf returns array<elem>.
+func ArrayOf(elem Type) Type { return Type{Kind: Array, Elem: &elem} }
+
+// MapOf returns map<key,value>.
+func MapOf(key, value Type) Type { return Type{Kind: Map, Key: &key, Elem: &value} }
+
+// StructOf returns struct<fields>.
+func StructOf(fields ...Field) Type { return Type{Kind: Struct, Fields: fields} }
+
+// UnreadableOf returns the type of a column that holds what the note describes.
+func UnreadableOf(note string) Type { return Type{Kind: Unreadable, Note: note} }
+
+// IsNested reports whether t is an array, a map or a struct.
+func (t Type) IsNested() bool { return t.Kind == Array || t.Kind == Map || t.Kind == Struct }
+
+// Equal reports whether two types agree in every detail.
+func (t Type) Equal(u Type) bool {
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Wide == u.Wide && t.Note == u.Note &&
+		equalParts(t.Key, u.Key) && equalParts(t.Elem, u.Elem) && equalFields(t.Fields, u.Fields)
+}
+
+func equalParts(a, b *Type) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Equal(*b)
+}
+
+func equalFields(a, b []Field) bool {
+	return slices.EqualFunc(a, b, func(f, g Field) bool { return f.Name == g.Name && f.Type.Equal(g.Type) })
+}
+
+// String spells the type as the metastore stores it. Only a type that package recipe has declared is sure to be valid Hive.
+func (t Type) String() string {
+	switch t.Kind {
+	case Decimal:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case Varchar, Char:
+		return fmt.Sprintf("%s(%d)", t.Kind, t.Precision)
+	case Array:
+		return "array<" + t.Elem.String() + ">"
+	case Map:
+		return "map<" + t.Key.String() + "," + t.Elem.String() + ">"
+	case Struct:
+		parts := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			parts[i] = f.Name + ":" + f.Type.String()
+		}
+		return "struct<" + strings.Join(parts, ",") + ">"
+	default:
+		return string(t.Kind)
+	}
+}
+
+// IsNestedName reports whether a name can stand inside struct<…>, where Hive has no quoting.
+func IsNestedName(name string) bool {
+	return name != "" && name == strings.TrimSpace(name) && !strings.ContainsFunc(name, func(r rune) bool { return !isNestedNameRune(r) })
+}
+
+// Java tests one UTF-16 unit at a time, so letters beyond the basic plane do not count.
+func isNestedNameRune(r rune) bool {
+	return r <= 0xFFFF && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.$ ", r))
+}
+
+// IsDictionaryKey reports whether a key of a nested JSON object is data, not the name of a field:
+// it is a number, or Hive cannot name it.
+func IsDictionaryKey(key string) bool {
+	return !IsNestedName(key) || strings.Trim(key, "0123456789.") == ""
+}
