@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // DefaultPartition is the value that stands for NULL or the empty string.
@@ -16,6 +17,19 @@ func PartitionName(keys []Column, values []string) string {
 		parts[i] = Escape(strings.ToLower(key.Name)) + "=" + Escape(values[i])
 	}
 	return strings.Join(parts, "/")
+}
+
+// ParsePartitionName undoes PartitionName. An empty value comes back as DefaultPartition.
+func ParsePartitionName(name string) (keys, values []string, err error) {
+	for part := range strings.SplitSeq(name, "/") {
+		key, value, _ := strings.Cut(part, "=")
+		if key == "" || value == "" || strings.Contains(value, "=") {
+			return nil, nil, fmt.Errorf("partition name %q: %q is not key=value", name, part)
+		}
+		keys = append(keys, Unescape(key))
+		values = append(values, Unescape(value))
+	}
+	return keys, values, nil
 }
 
 // Escape spells a key or value for a partition name or folder.
@@ -34,21 +48,27 @@ func Escape(text string) string {
 	return escaped.String()
 }
 
-// Unescape undoes Escape. As in Hive, a % without two hex digits stays, and each %XX is one character, not one byte of UTF-8.
+// Unescape undoes Escape, and leaves a % without two hex digits alone. Escapes are bytes of UTF-8, as pyarrow writes them,
+// if the whole result is valid that way. Otherwise each is one character, as in Hive.
 func Unescape(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}
-	var plain strings.Builder
+	var asBytes, asCharacters []byte
 	for i := 0; i < len(text); i++ {
 		if text[i] == '%' && i+2 < len(text) {
 			if code, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
-				plain.WriteRune(rune(code[0]))
+				asBytes = append(asBytes, code[0])
+				asCharacters = utf8.AppendRune(asCharacters, rune(code[0]))
 				i += 2
 				continue
 			}
 		}
-		plain.WriteByte(text[i])
+		asBytes = append(asBytes, text[i])
+		asCharacters = append(asCharacters, text[i])
 	}
-	return plain.String()
+	if utf8.Valid(asBytes) {
+		return string(asBytes)
+	}
+	return string(asCharacters)
 }

@@ -1,0 +1,132 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"hivescout/shared/catalog"
+)
+
+// TableNames implements catalog.Catalog.
+func (c *Catalog) TableNames(ctx context.Context, database string) (names []string, err error) {
+	err = c.atomically(ctx, "list tables of "+database, func() error {
+		names = slices.Sorted(maps.Keys(c.database(database)))
+		return nil
+	})
+	return names, err
+}
+
+// Table implements catalog.Catalog.
+func (c *Catalog) Table(ctx context.Context, database, name string) (table catalog.Table, err error) {
+	err = c.atomically(ctx, "get table "+database+"."+name, func() error {
+		stored := c.table(database, name)
+		if stored == nil {
+			return catalog.ErrNotFound
+		}
+		table = stored.definition.Clone()
+		return nil
+	})
+	return table, err
+}
+
+// Tables implements catalog.Catalog.
+func (c *Catalog) Tables(ctx context.Context, database string, names []string) (tables []catalog.Table, err error) {
+	err = c.atomically(ctx, "get tables of "+database, func() error {
+		found := map[string]catalog.Table{}
+		for _, name := range names {
+			if stored := c.table(database, name); stored != nil {
+				found[stored.definition.Name] = stored.definition.Clone()
+			}
+		}
+		tables = slices.SortedFunc(maps.Values(found), func(a, b catalog.Table) int { return strings.Compare(a.Name, b.Name) })
+		return nil
+	})
+	return tables, err
+}
+
+// CreateTable implements catalog.Catalog.
+func (c *Catalog) CreateTable(ctx context.Context, table catalog.Table) error {
+	return c.atomically(ctx, "create table "+table.Database+"."+table.Name, func() error {
+		table := normalizeTable(table)
+		if err := checkTable(table); err != nil {
+			return err
+		}
+		if err := c.checkVacant(table); err != nil {
+			return err
+		}
+		table.CreateTime = now()
+		table.Storage.Location = normalizeLocation(table.Storage.Location)
+		c.databases[table.Database][table.Name] = &storedTable{definition: table, partitions: map[string]catalog.Partition{}}
+		return nil
+	})
+}
+
+// AlterTable implements catalog.Catalog.
+func (c *Catalog) AlterTable(ctx context.Context, name string, table catalog.Table, when catalog.Condition) error {
+	return c.atomically(ctx, "alter table "+table.Database+"."+name, func() error {
+		table := normalizeTable(table)
+		if err := checkTable(table); err != nil {
+			return err
+		}
+		stored := c.table(table.Database, name)
+		if stored == nil {
+			return catalog.ErrNotFound
+		}
+		old := stored.definition
+		if table.Name != old.Name {
+			if err := c.checkVacant(table); err != nil {
+				return err
+			}
+		}
+		if err := c.checkCondition(old, table, when); err != nil {
+			return err
+		}
+		if err := c.checkChange(old, table); err != nil {
+			return err
+		}
+		table.CreateTime = old.CreateTime
+		stored.definition = table
+		delete(c.databases[old.Database], old.Name)
+		c.databases[table.Database][table.Name] = stored
+		return nil
+	})
+}
+
+// DropTable implements catalog.Catalog.
+func (c *Catalog) DropTable(ctx context.Context, database, name string) error {
+	return c.atomically(ctx, "drop table "+database+"."+name, func() error {
+		delete(c.database(database), strings.ToLower(name))
+		return nil
+	})
+}
+
+func (c *Catalog) checkVacant(table catalog.Table) error {
+	if c.database(table.Database) == nil {
+		return fmt.Errorf("database %s: %w", table.Database, catalog.ErrNotFound)
+	}
+	if c.table(table.Database, table.Name) != nil {
+		return fmt.Errorf("table %s: %w", table.Name, catalog.ErrExists)
+	}
+	return nil
+}
+
+func (c *Catalog) checkCondition(old, table catalog.Table, when catalog.Condition) error {
+	if when.Key == "" {
+		return nil
+	}
+	if _, carried := table.Parameters[when.Key]; !carried {
+		return fmt.Errorf("%w: the new table lacks %s, the parameter of the condition", catalog.ErrRefused, when.Key)
+	}
+	if value, stored := old.Parameters[when.Key]; !c.ignoresConditions && (!stored || value != when.Value) {
+		return fmt.Errorf("%w: %s is %q, not %q", catalog.ErrModified, when.Key, value, when.Value)
+	}
+	return nil
+}
+
+func now() int32 {
+	return int32(time.Now().Unix()) //nolint:gosec // The metastore's times have 32 bits.
+}
