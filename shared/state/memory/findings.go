@@ -1,0 +1,61 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hivescout/shared/state"
+)
+
+// Report implements state.Findings.
+func (s *State) Report(ctx context.Context, source string) (state.Report, error) {
+	if err := s.lock(ctx); err != nil {
+		return state.Report{}, err
+	}
+	defer s.mu.Unlock()
+	report := detached(s.reports[source])
+	report.Source = source
+	return report, nil
+}
+
+// SaveReport implements state.Findings.
+func (s *State) SaveReport(ctx context.Context, report state.Report) error {
+	if err := s.lock(ctx); err != nil {
+		return err
+	}
+	defer s.mu.Unlock()
+	if s.reports[report.Source].Revision != report.Revision {
+		return state.ErrStale
+	}
+	if report.Ledger.IsEmpty() {
+		delete(s.reports, report.Source)
+		return nil
+	}
+	s.saves++
+	report.Revision = strconv.FormatUint(s.saves, 10)
+	s.reports[report.Source] = detached(report)
+	return nil
+}
+
+// Reports implements state.Findings.
+func (s *State) Reports(ctx context.Context, prefix string) ([]state.Report, error) {
+	if err := s.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer s.mu.Unlock()
+	var reports []state.Report
+	for source, report := range s.reports {
+		if strings.HasPrefix(source, prefix) {
+			reports = append(reports, detached(report))
+		}
+	}
+	return reports, nil
+}
+
+// detached keeps a caller's edits from reaching the stored report.
+func detached(report state.Report) state.Report {
+	report.Ledger.Findings = slices.Clone(report.Ledger.Findings)
+	return report
+}

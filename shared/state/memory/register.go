@@ -1,0 +1,64 @@
+package memory
+
+import (
+	"context"
+	"strings"
+
+	"hivescout/shared/state"
+)
+
+// Enroll implements state.Register.
+func (s *State) Enroll(ctx context.Context, table state.Table, limit int) (state.Table, error) {
+	if err := s.lock(ctx); err != nil {
+		return state.Table{}, err
+	}
+	defer s.mu.Unlock()
+	if stored, ok := s.tables[table.Source]; ok {
+		return stored, nil
+	}
+	if len(s.tables) >= limit {
+		return state.Table{}, state.ErrFull
+	}
+	s.tables[table.Source] = table
+	return table, nil
+}
+
+// Enrolled implements state.Register.
+func (s *State) Enrolled(ctx context.Context, source string) (state.Table, error) {
+	if err := s.lock(ctx); err != nil {
+		return state.Table{}, err
+	}
+	defer s.mu.Unlock()
+	table, ok := s.tables[source]
+	if !ok {
+		return state.Table{}, state.ErrNotFound
+	}
+	return table, nil
+}
+
+// Tables implements state.Register.
+func (s *State) Tables(ctx context.Context, prefix string) ([]state.Table, error) {
+	if err := s.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer s.mu.Unlock()
+	var tables []state.Table
+	for source, table := range s.tables {
+		if strings.HasPrefix(source, prefix) {
+			tables = append(tables, table)
+		}
+	}
+	return tables, nil
+}
+
+// Forget implements state.Register.
+func (s *State) Forget(ctx context.Context, table state.Table) error {
+	if err := s.lock(ctx); err != nil {
+		return err
+	}
+	defer s.mu.Unlock()
+	if s.tables[table.Source] == table {
+		delete(s.tables, table.Source)
+	}
+	return nil
+}

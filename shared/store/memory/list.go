@@ -1,0 +1,57 @@
+package memory
+
+import (
+	"context"
+	"iter"
+	"strings"
+
+	"hivescout/shared/store"
+)
+
+// List implements store.Store. As on S3, each page sees the bucket as it is when the page is fetched.
+func (s *Store) List(ctx context.Context, q store.Query) iter.Seq2[store.Entry, error] {
+	return func(yield func(store.Entry, error) bool) {
+		for rest := q; ; {
+			if err := ctx.Err(); err != nil {
+				yield(store.Entry{}, err)
+				return
+			}
+			page, truncated := s.page(rest)
+			for _, entry := range page {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if !truncated {
+				return
+			}
+			rest.After = page[len(page)-1].Key
+		}
+	}
+}
+
+func (s *Store) page(q store.Query) (page []store.Entry, truncated bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests.ListPages++
+	objects := s.bucket(q.Bucket)
+	for from := max(q.Prefix, q.After); ; {
+		o := objects.ceiling(from)
+		if o == nil || !strings.HasPrefix(o.key, q.Prefix) {
+			return page, false
+		}
+		entry := store.Entry{Object: o.describe(q.Bucket)}
+		from = o.key + "\x00"
+		if name, _, nested := strings.Cut(o.key[len(q.Prefix):], "/"); nested && q.Shallow {
+			entry = store.Entry{Object: store.Object{Bucket: q.Bucket, Key: q.Prefix + name + "/"}, Folder: true}
+			from = q.Prefix + name + string('/'+1)
+		}
+		if entry.Key <= q.After {
+			continue
+		}
+		if len(page) == store.PageSize {
+			return page, true
+		}
+		page = append(page, entry)
+	}
+}
