@@ -57,6 +57,8 @@ type Type struct {
 	Fields []Field `json:"fields,omitempty"`
 	// Wide marks a bigint read from text that has a value beyond ±2^53, which a double would round.
 	Wide bool `json:"wide,omitempty"`
+	// NullTyped marks a Parquet column that has the null type in some files, and this type in others.
+	NullTyped bool `json:"null_typed,omitempty"`
 	// Note is the meaning of a number that stands for something else ("nanoseconds since 1970"),
 	// or what makes a column Unreadable ("unsigned 64-bit integers").
 	Note string `json:"note,omitempty"`
@@ -93,7 +95,8 @@ func (t Type) IsNested() bool { return t.Kind == Array || t.Kind == Map || t.Kin
 
 // Equal reports whether two types agree in every detail.
 func (t Type) Equal(u Type) bool {
-	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Wide == u.Wide && t.Note == u.Note &&
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Note == u.Note &&
+		t.Wide == u.Wide && t.NullTyped == u.NullTyped &&
 		equalParts(t.Key, u.Key) && equalParts(t.Elem, u.Elem) && equalFields(t.Fields, u.Fields)
 }
 

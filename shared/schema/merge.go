@@ -1,0 +1,168 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+)
+
+// Merge returns the shape of a table that reads the files of both shapes right. The table's columns keep their places.
+// The error says, from the file's side, why there is no such shape. A zero table merges with any file.
+func Merge(table, file Shape) (Shape, error) {
+	if table.Format == "" {
+		return file, nil
+	}
+	if table.Format != file.Format {
+		return Shape{}, fmt.Errorf("the file is %s, but the table is %s", file.Format, table.Format)
+	}
+	merged := table
+	merged.Zstd = table.Zstd || file.Zstd
+	var err error
+	switch table.Format {
+	case CSV:
+		if merged.Dialect, err = mergeDialects(table.Dialect, file.Dialect); err == nil {
+			merged.Fields, err = mergeByPosition(table.Fields, file.Fields)
+		}
+	case JSON:
+		merged.Fields = joinByName(table.Fields, file.Fields)
+	default:
+		merged.Fields, err = mergeTypedFields("", table.Fields, file.Fields)
+	}
+	if err == nil && len(merged.Fields) > MaxColumns {
+		err = fmt.Errorf("the table would have more than %d columns", MaxColumns)
+	}
+	if err != nil {
+		return Shape{}, err
+	}
+	return merged, nil
+}
+
+// Unrelated reports whether two shapes have columns, yet share none.
+func Unrelated(a, b Shape) bool {
+	names := make(map[string]bool, len(a.Fields))
+	for _, f := range a.Fields {
+		names[Lower(f.Name)] = true
+	}
+	shared := slices.ContainsFunc(b.Fields, func(f Field) bool { return names[Lower(f.Name)] })
+	return !shared && len(a.Fields) > 0 && len(b.Fields) > 0
+}
+
+// Lower folds a name as the metastore and the engines do, which for a few letters differs from strings.ToLower.
+func Lower(name string) string {
+	if !strings.ContainsAny(name, "İΣ") {
+		return strings.ToLower(name)
+	}
+	return cases.Lower(language.Und).String(name)
+}
+
+func mergeDialects(table, file Dialect) (Dialect, error) {
+	table.Quoting |= file.Quoting
+	switch {
+	case table.Separator != file.Separator:
+		return Dialect{}, fmt.Errorf("the file's separator is %q, but the table's is %q", file.Separator, table.Separator)
+	case table.Header && !file.Header:
+		return Dialect{}, errors.New("the file has no header line, so the table would skip its first row")
+	case !table.Header && file.Header:
+		return Dialect{}, errors.New("the file has a header line, which the table would show as a row")
+	case table.Quoting == NotPlain|NotDoubled|NotBackslash:
+		return Dialect{}, errors.New("the file uses quotes in another way than the table's other files")
+	}
+	return table, nil
+}
+
+// Engines ignore a CSV header and read by position, so the headers must agree as far as both go.
+func mergeByPosition(table, file []Field) ([]Field, error) {
+	merged := slices.Clone(table)
+	for i, f := range file {
+		if i >= len(table) {
+			merged = append(merged, f)
+			continue
+		}
+		if !strings.EqualFold(strings.TrimSpace(f.Name), strings.TrimSpace(table[i].Name)) {
+			return nil, fmt.Errorf("column %d is %q in the file, but %q in the table, and engines read CSV by position", i+1, f.Name, table[i].Name)
+		}
+		merged[i].Type = JoinText(table[i].Type, f.Type)
+	}
+	return merged, nil
+}
+
+// Parquet is matched by name in any case. Two spellings within one file stay two fields, for package recipe to leave out.
+func mergeTypedFields(path string, table, file []Field) ([]Field, error) {
+	merged := slices.Clone(table)
+	unmatched := make(map[string][]int, len(table))
+	for i, f := range table {
+		unmatched[Lower(f.Name)] = append(unmatched[Lower(f.Name)], i)
+	}
+	for _, f := range file {
+		name := Lower(f.Name)
+		if len(unmatched[name]) == 0 {
+			merged = append(merged, f)
+			continue
+		}
+		i := unmatched[name][0]
+		unmatched[name] = unmatched[name][1:]
+		var err error
+		if merged[i].Type, err = mergeTyped(path+f.Name, table[i].Type, f.Type); err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+var integerWidth = map[Kind]int{TinyInt: 1, SmallInt: 2, Int: 4, BigInt: 8}
+
+// mergeTyped allows only the widenings that Trino, Spark and Hive all follow in Parquet, with a filter too.
+func mergeTyped(path string, table, file Type) (Type, error) {
+	switch {
+	case table.Kind == Unreadable, table.Kind == Unknown && file.Kind == Unknown:
+		return table, nil
+	case file.Kind == Unreadable:
+		return file, nil
+	case table.Kind == Unknown:
+		file.NullTyped = true
+		return file, nil
+	case file.Kind == Unknown:
+		table.NullTyped = true
+		return table, nil
+	}
+	merged := table
+	merged.NullTyped = table.NullTyped || file.NullTyped
+	var err error
+	switch bothIntegers := integerWidth[table.Kind] > 0 && integerWidth[file.Kind] > 0; {
+	case table.Note != file.Note, table.Scale != file.Scale, table.Kind != file.Kind && !bothIntegers:
+		err = fmt.Errorf("column %q is %s in the file, but %s in the table", path, describe(file), describe(table))
+	case integerWidth[file.Kind] > integerWidth[table.Kind]:
+		merged.Kind = file.Kind
+	case table.Kind == Struct:
+		merged.Fields, err = mergeTypedFields(path+".", table.Fields, file.Fields)
+	case table.Kind == Array:
+		merged.Elem, err = mergeTypedPart(path+"[]", table.Elem, file.Elem)
+	case table.Kind == Map:
+		if merged.Key, err = mergeTypedPart(path+"[key]", table.Key, file.Key); err == nil {
+			merged.Elem, err = mergeTypedPart(path+"[value]", table.Elem, file.Elem)
+		}
+	default:
+		merged.Precision = max(table.Precision, file.Precision)
+	}
+	return merged, err
+}
+
+func mergeTypedPart(path string, table, file *Type) (*Type, error) {
+	merged, err := mergeTyped(path, *table, *file)
+	return &merged, err
+}
+
+func describe(t Type) string {
+	switch {
+	case t.IsNested():
+		return string(t.Kind)
+	case t.Note != "":
+		return fmt.Sprintf("%s (%s)", t, t.Note)
+	default:
+		return t.String()
+	}
+}
