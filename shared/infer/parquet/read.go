@@ -1,0 +1,42 @@
+// Package parquet finds the shape of a Parquet file from its footer alone.
+package parquet
+
+import (
+	"io"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/schema"
+)
+
+// Read returns the columns of a file under their own names, and warnings about engines that cannot read it.
+//
+// It reads the last TailSize bytes of r, and once more if the footer is longer. An error from r comes back wrapped.
+// Every other error is a finding.Finding about the file.
+func Read(r io.ReaderAt, size int64) (schema.Shape, []finding.Finding, error) {
+	raw, err := fetchFooter(r, size)
+	if err != nil {
+		return schema.Shape{}, nil, err
+	}
+	footer, err := decodeFooter(raw)
+	if err != nil {
+		return schema.Shape{}, nil, err
+	}
+	root, err := buildTree(footer)
+	if err != nil {
+		return schema.Shape{}, nil, err
+	}
+	if err := checkOpenable(footer, size); err != nil {
+		return schema.Shape{}, nil, err
+	}
+	columns := fieldsOf(root)
+	for _, column := range columns {
+		if nesting(column.Type) > schema.MaxDepth {
+			return schema.Shape{}, nil, tooDeep()
+		}
+	}
+	return schema.Shape{Format: schema.Parquet, Fields: columns}, hiveLimits(footer), nil
+}
+
+func broken(format string, args ...any) error {
+	return finding.New(finding.BrokenFile, "The Parquet file is damaged: "+format+".", args...)
+}
