@@ -1,0 +1,20 @@
+<!-- This archive holds the SQL scripts for the schema of every version. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>hivescout</groupId>
+  <artifactId>metastore-schemas</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-standalone-metastore-server</artifactId>
+      <version>4.0.1</version>
+      <type>tar.gz</type>
+      <classifier>bin</classifier>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>

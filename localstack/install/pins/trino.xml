@@ -1,0 +1,28 @@
+<!-- The server without its plugins, and the one plugin that we need. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>hivescout</groupId>
+  <artifactId>trino</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-server-core</artifactId>
+      <version>476</version>
+      <type>tar.gz</type>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-hive</artifactId>
+      <version>476</version>
+      <type>zip</type>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,86 @@
+package stack
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"hivescout/localstack/install"
+)
+
+// MainMetastore is the version of the metastore that Trino and a deployment use.
+const MainMetastore = "4.0.1"
+
+// MetastoreVersions are all the metastores that the stack can run.
+var MetastoreVersions = []string{"2.3.10", "3.1.3", MainMetastore}
+
+// ForbiddenBucket exists, and everyone can use it but the metastores, to which S3 answers 403.
+const ForbiddenBucket = "forbidden-to-the-metastore"
+
+const metastoreJDK = 17
+
+// Metastore returns the URI of a running metastore, as thrift://127.0.0.1:PORT.
+func (s *Stack) Metastore(version string) (uri string, err error) {
+	if !slices.Contains(MetastoreVersions, version) {
+		return "", fmt.Errorf("the local stack has no metastore %s, only %v", version, MetastoreVersions)
+	}
+	if !s.daemon(metastore{version}).Running() {
+		return "", fmt.Errorf("metastore %s is not running: %s", version, startCure)
+	}
+	return s.metastoreURI(version), nil
+}
+
+func (s *Stack) metastoreURI(version string) string {
+	return "thrift://" + s.address(metastore{version})
+}
+
+// metastore is a real Hive Metastore on an embedded Derby.
+type metastore struct{ version string }
+
+func (m metastore) name() string { return "metastore-" + m.version }
+
+func (m metastore) install(ctx context.Context, cache install.Cache) (launcher, error) {
+	jdk, err := cache.JDK(ctx, metastoreJDK)
+	if err != nil {
+		return nil, err
+	}
+	hadoop, err := cache.Artifacts(ctx, "hadoop", nil)
+	if err != nil {
+		return nil, err
+	}
+	hive, err := cache.Artifacts(ctx, m.name(), nil)
+	if err != nil {
+		return nil, err
+	}
+	emptyDatabase, err := installDerbyDatabase(ctx, cache, jdk, hadoop, m.version)
+	if err != nil {
+		return nil, err
+	}
+	loopbackOnly, err := installLoopbackAgent(ctx, cache, jdk)
+	if err != nil {
+		return nil, err
+	}
+	return func(s *Stack, dir string) (*exec.Cmd, error) {
+		if err := copyDerbyDatabase(emptyDatabase, dir); err != nil {
+			return nil, err
+		}
+		if err := s.settings(m, dir).write("metastore"); err != nil {
+			return nil, err
+		}
+		conf := filepath.Join(dir, "etc")
+		return java(jdk, dir, slices.Concat(loopbackOnly, []string{
+			"-Xmx1g",
+			"-Dlog4j.configurationFile=" + filepath.Join(conf, "log4j2.properties"),
+			classPath(conf, jarsIn(hive), jarsIn(hadoop)),
+			"org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", strconv.Itoa(s.ports[m.name()]),
+		})...), nil
+	}, nil
+}
+
+// probe can be this simple because a metastore opens its database before its port.
+func (m metastore) probe(ctx context.Context, s *Stack) error {
+	return dial(ctx, s.address(m))
+}

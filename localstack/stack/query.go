@@ -1,0 +1,117 @@
+package stack
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/trinodb/trino-go-client/trino"
+)
+
+// Rows is the whole result of a statement.
+type Rows struct {
+	Columns []Column
+	// Values holds a slice for each row. A value is nil, a bool, an int64, a float64, a string (decimals too), a []byte,
+	// a time.Time, a []any for an array, or a map[string]any for a map or a row.
+	// Directly inside an array or a map, times and binary values stay as the text that Trino sends.
+	Values [][]any
+}
+
+// Column has Trino's type in lower case, such as varchar, decimal(38,0) or array(bigint).
+type Column struct{ Name, Type string }
+
+// Query runs one statement in Trino, in the catalog hive and the time zone UTC.
+func (s *Stack) Query(ctx context.Context, statement string) (Rows, error) {
+	connector, err := trino.NewConnector(&trino.Config{
+		ServerURI: "http://hivescout@" + s.address(trinoServer{}),
+		Catalog:   "hive",
+		TimeZone:  "UTC",
+	})
+	if err != nil {
+		return Rows{}, err
+	}
+	db := sql.OpenDB(connector)
+	defer db.Close()
+	result, err := db.QueryContext(ctx, strings.TrimRight(statement, "; \t\n"))
+	if err != nil {
+		return Rows{}, err
+	}
+	defer result.Close()
+
+	types, err := result.ColumnTypes()
+	if err != nil {
+		return Rows{}, err
+	}
+	var rows Rows
+	for _, column := range types {
+		rows.Columns = append(rows.Columns, Column{Name: column.Name(), Type: typeName(column)})
+	}
+	for result.Next() {
+		row, err := scanRow(result, len(types))
+		if err != nil {
+			return Rows{}, err
+		}
+		rows.Values = append(rows.Values, row)
+	}
+	return rows, result.Err()
+}
+
+// typeName puts back the precision, which the driver reports apart.
+func typeName(column *sql.ColumnType) string {
+	name := strings.ToLower(column.DatabaseTypeName())
+	precision, scale, hasPrecision := column.DecimalSize()
+	switch first, _, _ := strings.Cut(name, " "); {
+	case hasPrecision && name == "decimal":
+		return fmt.Sprintf("decimal(%d,%d)", precision, scale)
+	case hasPrecision && (first == "timestamp" || first == "time"):
+		return fmt.Sprintf("%s(%d)%s", first, precision, name[len(first):])
+	}
+	return name
+}
+
+func scanRow(result *sql.Rows, width int) ([]any, error) {
+	row, targets := make([]any, width), make([]any, width)
+	for i := range row {
+		targets[i] = &row[i]
+	}
+	if err := result.Scan(targets...); err != nil {
+		return nil, err
+	}
+	for i := range row {
+		row[i] = plainValue(row[i])
+	}
+	return row, nil
+}
+
+// plainValue replaces the driver's own types, so that a test can compare with literals.
+func plainValue(value any) any {
+	switch value := value.(type) {
+	case trino.Row:
+		if !value.Valid {
+			return nil
+		}
+		fields := make(map[string]any, value.Len())
+		for i := range value.Len() {
+			fields[value.Name(i)] = plainValue(value.Value(i))
+		}
+		return fields
+	case map[string]any:
+		for key := range value {
+			value[key] = plainValue(value[key])
+		}
+	case []any:
+		for i := range value {
+			value[i] = plainValue(value[i])
+		}
+	case json.Number:
+		if integer, err := value.Int64(); err == nil {
+			return integer
+		}
+		if float, err := value.Float64(); err == nil {
+			return float
+		}
+	}
+	return value
+}

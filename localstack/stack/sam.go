@@ -1,0 +1,49 @@
+package stack
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"hivescout/localstack/command"
+)
+
+// LintTemplate runs the pinned `sam validate --lint` on template.yaml. The stack need not be running.
+func (s *Stack) LintTemplate(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "hivescout-sam-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	validate, err := s.sam(ctx, dir, "validate", "--lint", "--region", region, "--template-file", s.template())
+	if err != nil {
+		return err
+	}
+	return command.Run(validate)
+}
+
+func (s *Stack) template() string {
+	return filepath.Join(s.checkout, "template.yaml")
+}
+
+// sam returns a command of the pinned SAM CLI that works in dir, and sees none of the user's AWS or SAM settings.
+func (s *Stack) sam(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
+	program, err := s.cache.PythonTool(ctx, "sam")
+	if err != nil {
+		return nil, err
+	}
+	if err := (settings{Dir: dir}).write("sam"); err != nil {
+		return nil, err
+	}
+	conf := filepath.Join(dir, "etc")
+	cmd := command.New(ctx, program, append(args, "--config-file", filepath.Join(conf, "samconfig.toml"))...)
+	cmd.Dir = dir
+	cmd.Env = append(environWithoutAWS(),
+		"SAM_CLI_TELEMETRY=0",
+		"SAM_CLI_POLL_DELAY=0.2",
+		"__SAM_CLI_APP_DIR="+conf, // The metadata.json there stops sam from looking for a newer version.
+		withoutDocker(dir),
+	)
+	return cmd, nil
+}

@@ -1,0 +1,75 @@
+package stack
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"hivescout/localstack/install"
+)
+
+// TrinoVersion is the one in the pinned downloads.
+const TrinoVersion = "476"
+
+const trinoJDK = 25
+
+// TrinoURL returns the address for a Trino client. Any user name will do, with no password.
+func (s *Stack) TrinoURL() string {
+	return "http://" + s.address(trinoServer{})
+}
+
+// trinoServer is a single node with one catalog, hive, on the main metastore.
+type trinoServer struct{}
+
+func (trinoServer) name() string { return "trino" }
+
+func (t trinoServer) install(ctx context.Context, cache install.Cache) (launcher, error) {
+	const server, plugin = "trino-server-core-" + TrinoVersion, "trino-hive-" + TrinoVersion
+	jdk, err := cache.JDK(ctx, trinoJDK)
+	if err != nil {
+		return nil, err
+	}
+	home, err := cache.Artifacts(ctx, "trino", func(dir string) error {
+		// The server's own plugins stay in the archive, for each would add to the start-up time.
+		if err := untar(ctx, filepath.Join(dir, server+".tar.gz"), server+"/lib"); err != nil {
+			return err
+		}
+		if err := unzip(ctx, jdk, filepath.Join(dir, plugin+".zip")); err != nil {
+			return err
+		}
+		if err := os.Mkdir(filepath.Join(dir, "plugin"), 0o755); err != nil {
+			return err
+		}
+		return os.Rename(filepath.Join(dir, plugin), filepath.Join(dir, "plugin", "hive"))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func(s *Stack, dir string) (*exec.Cmd, error) {
+		values := s.settings(t, dir)
+		values.Home = home
+		if err := values.write("trino"); err != nil {
+			return nil, err
+		}
+		return java(jdk, dir,
+			"-Xmx2g",
+			"-XX:ReservedCodeCacheSize=256m",
+			"--enable-native-access=ALL-UNNAMED",
+			"--sun-misc-unsafe-memory-access=allow",
+			"-Djdk.attach.allowAttachSelf=true",
+			"-Dconfig="+filepath.Join(dir, "etc", "config.properties"),
+			classPath(jarsIn(filepath.Join(home, server, "lib"))),
+			"io.trino.server.TrinoServer",
+		), nil
+	}, nil
+}
+
+// probe needs a node that takes work, which comes later than an open port.
+func (trinoServer) probe(ctx context.Context, s *Stack) error {
+	if err := dial(ctx, s.address(trinoServer{})); err != nil {
+		return err
+	}
+	_, err := s.Query(ctx, "SELECT count(*) FROM system.runtime.nodes")
+	return err
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"hivescout/localstack/stack"
+)
+
+// deploymentName is the CloudFormation stack that up makes and upload uses.
+const deploymentName = "hivescout"
+
+const firstSteps = `
+Upload a file, then query its table:
+
+  go run ./localstack upload localstack/samples/customers.csv crm/customers/customers.csv
+  go run ./localstack query 'SELECT * FROM hivescout.crm_customers'
+
+To point the hivescout CLI or the AWS CLI here: eval "$(go run ./localstack env)"
+To stop: make down
+`
+
+func upCommand() *cobra.Command {
+	var options stack.Options
+	var noDeploy bool
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Start the stack, deploy template.yaml, and leave it running",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, out := cmd.Context(), cmd.OutOrStdout()
+			s, err := stack.Locate(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			stop, err := start(ctx, out, s, options)
+			if err != nil {
+				return err
+			}
+			if noDeploy {
+				return printAddresses(out, s, "")
+			}
+			bucket, err := deploy(ctx, out, s, stack.Deployment{Name: deploymentName})
+			if err != nil {
+				return errors.Join(err, stop())
+			}
+			if err := printAddresses(out, s, bucket); err != nil {
+				return err
+			}
+			fmt.Fprint(out, firstSteps)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&options.AllMetastores, "all-metastores", false, "also start the older metastores, which the tests need")
+	cmd.Flags().BoolVar(&noDeploy, "no-deploy", false, "start the services only")
+	return cmd
+}
+
+func printAddresses(out io.Writer, s *stack.Stack, bucket string) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\n  AWS\t%s\n", *s.AWS().BaseEndpoint)
+	for _, version := range stack.MetastoreVersions {
+		if uri, err := s.Metastore(version); err == nil {
+			fmt.Fprintf(table, "  Metastore %s\t%s\n", version, uri)
+		}
+	}
+	fmt.Fprintf(table, "  Trino\t%s\n", s.TrinoURL())
+	if bucket != "" {
+		fmt.Fprintf(table, "  Data bucket\ts3://%s\n", bucket)
+	}
+	fmt.Fprintf(table, "  Logs\t%s\n", s.LogDir())
+	return table.Flush()
+}
