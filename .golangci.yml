@@ -1,0 +1,75 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+  allow-serial-runners: true
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilnesserr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    depguard:
+      rules:
+        aws:
+          files: &domain
+            - "**/shared/**"
+            - "!**/shared/awsenv/**"
+            - "!**/shared/catalog/hms/**"
+            - "!**/shared/state/dynamo/**"
+            - "!**/shared/store/s3store/**"
+          deny:
+            - {pkg: github.com/aws/, desc: only adapters and entry points talk to AWS}
+        adapters:
+          files: *domain
+          deny:
+            - {pkg: hivescout/shared/awsenv, desc: let the entry point wire things up}
+            - {pkg: hivescout/shared/catalog/hms, desc: depend on catalog.Catalog}
+            - {pkg: hivescout/shared/state/dynamo, desc: depend on the interfaces of package state}
+            - {pkg: hivescout/shared/store/s3store, desc: depend on the interfaces of package store}
+        thrift:
+          files:
+            - "**/shared/**"
+            - "!**/shared/catalog/hms/**"
+            - "!**/shared/infer/parquet/**" # A Parquet footer is in Thrift's compact protocol.
+          deny:
+            - {pkg: github.com/apache/thrift, desc: only the metastore's client speaks Thrift}
+        localstack:
+          files: ["!$test", "!**/localstack/**", "!**/e2e/**"]
+          deny:
+            - {pkg: hivescout/localstack, desc: the local stack is for tests}
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+  exclusions:
+    generated: lax
+    rules:
+      # Clean-up after the work is done. Code that writes a file checks Close itself.
+      - linters: [errcheck]
+        source: '^\s*defer .*(\.Close|os\.RemoveAll)\('
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,64 @@
+# The functions' architecture, which must match the template's parameter: arm64 or x86_64.
+ARCH ?= arm64
+# The rules that are bundled with the functions.
+CONFIG ?= hivescout.yaml
+# Only the local stack changes this, since it runs the functions on the host.
+FUNCTION_OS ?= linux
+
+GOARCH_arm64 := arm64
+GOARCH_x86_64 := amd64
+FUNCTION_GOARCH = $(or $(GOARCH_$(ARCH)),$(error ARCH is "$(ARCH)", but must be arm64 or x86_64))
+
+LOCALSTACK := go run ./localstack
+GOLANGCI_LINT ?= go tool -modfile=tools/go.mod golangci-lint
+INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build integration' .)))
+
+.PHONY: help build demo up down test test-unit test-race test-integration lint generate
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s%s\n", $$1, $$2 }' Makefile
+
+build: ## Build the CLI as bin/hivescout
+	go build -o bin/hivescout ./cmd/hivescout
+
+demo: ## Watch uploads become tables on the local stack
+	@$(LOCALSTACK) demo
+
+up: ## Start the local stack, deploy to it, and leave it running
+	@$(LOCALSTACK) up
+
+down: ## Stop the local stack
+	@$(LOCALSTACK) down
+
+test: lint test-race test-integration ## Run every check
+
+test-unit: ## Run the tests that need only Go
+	go test ./...
+
+test-race: ## Run those with the race detector
+	go test -race ./...
+
+test-integration: ## Run the tests that need the local stack
+	$(LOCALSTACK) run -- go test -tags integration -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
+
+lint: ## Check the Go code, the modules, the template and the CI script
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run: gofmt -w" $$unformatted; exit 1; }
+	go mod tidy -diff
+	go -C tools mod tidy -diff
+	go vet -tags integration ./...
+	$(GOLANGCI_LINT) run
+	$(LOCALSTACK) lint template
+	$(LOCALSTACK) lint shell .ci/run
+
+generate: ## Regenerate the committed generated code
+	go generate ./...
+
+# `sam build` runs build-DiscoverFunction for the template's DiscoverFunction, whose code is in functions/discover.
+# It does so in a new copy of the checkout each time, which -trimpath keeps from defeating Go's build cache.
+build-%Function:
+	$(if $(ARTIFACTS_DIR),,$(error $@ needs ARTIFACTS_DIR, which `sam build` sets))
+	GOOS= GOARCH= CGO_ENABLED=0 go run -trimpath ./shared/config/check "$(CONFIG)"
+	GOOS=$(FUNCTION_OS) GOARCH=$(FUNCTION_GOARCH) CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags lambda.norpc -ldflags '-s -w' \
+		-o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
+	install -m 644 "$(CONFIG)" "$(ARTIFACTS_DIR)/hivescout.yaml"
