@@ -1,0 +1,154 @@
+package infer
+
+import (
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+
+	"hivescout/shared/finding"
+)
+
+// maxZstdWindow is the most memory that a zstd file may ask for, and what the zstd tool itself allows unasked.
+const maxZstdWindow = 128 << 20
+
+// codec is a way to compress text. Engines choose it by the exact suffix, and never look at the content.
+type codec struct {
+	name   string
+	suffix string
+	// aliases are suffixes that people use and engines do not know.
+	aliases []string
+	// starts is nil for a codec whose files have no mark.
+	starts func(start []byte) bool
+	// open is nil for a codec that is not read.
+	open func(io.Reader) (io.ReadCloser, error)
+}
+
+var (
+	zstdCodec = &codec{name: "zstd", suffix: ".zst", aliases: []string{".zstd"}, starts: startsAsZstd, open: openZstd}
+
+	codecs = []*codec{
+		{name: "gzip", suffix: ".gz", aliases: []string{".gzip"}, starts: startsWith("\x1f\x8b"), open: openGzip},
+		{name: "bzip2", suffix: ".bz2", aliases: []string{".bzip2"}, starts: startsAsBzip2, open: openBzip2},
+		{name: "zlib", suffix: ".deflate", aliases: []string{".zlib", ".zz"}, starts: startsAsZlib, open: zlib.NewReader},
+		zstdCodec,
+		{name: "Snappy", suffix: ".snappy", starts: startsWith("\xff\x06\x00\x00sNaPpY")},
+		{name: "LZ4", suffix: ".lz4", starts: startsWith("\x04\x22\x4d\x18")},
+		{name: "LZO", suffix: ".lzo", starts: startsWith("\x89LZO")},
+		{name: "LZO", suffix: ".lzo_deflate"},
+	}
+)
+
+func startsWith(mark string) func([]byte) bool {
+	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(mark)) }
+}
+
+func startsAsZstd(start []byte) bool {
+	skippable := len(start) >= 4 && start[0]>>4 == 5 && string(start[1:4]) == "\x2a\x4d\x18"
+	return skippable || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd"))
+}
+
+// startsAsBzip2 wants the mark of a first block, or that of the end, after the letters.
+func startsAsBzip2(start []byte) bool {
+	return len(start) >= 10 && string(start[:3]) == "BZh" && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17\x72\x45\x38\x50\x90")
+}
+
+// startsAsZlib has only a checksum of two bytes to go by, which text such as "x^2" passes too.
+func startsAsZlib(start []byte) bool {
+	if len(start) < 2 || start[0] != 0x78 || !slices.Contains([]byte{0x01, 0x5e, 0x9c, 0xda}, start[1]) {
+		return false
+	}
+	return countControls(start) > 0 || start[1] >= utf8.RuneSelf && !utf8.Valid(start[:min(3, len(start))])
+}
+
+func openGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
+
+func openBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+
+func openZstd(r io.Reader) (io.ReadCloser, error) {
+	// With more than one worker it would read the source from another goroutine.
+	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
+}
+
+func findCodec(matches func(*codec) bool) *codec {
+	if i := slices.IndexFunc(codecs, matches); i >= 0 {
+		return codecs[i]
+	}
+	return nil
+}
+
+func codecOfContent(start []byte) *codec {
+	return findCodec(func(c *codec) bool { return c.starts != nil && c.starts(start) })
+}
+
+func codecOfName(name string) *codec {
+	return findCodec(func(c *codec) bool { return strings.HasSuffix(name, c.suffix) })
+}
+
+// trimCodecSuffix removes a suffix that is meant as a codec's, whether or not engines know it.
+func trimCodecSuffix(name string) string {
+	suffix := path.Ext(name)
+	lower := strings.ToLower(suffix)
+	if findCodec(func(c *codec) bool { return lower == c.suffix || slices.Contains(c.aliases, lower) }) == nil {
+		return name
+	}
+	return strings.TrimSuffix(name, suffix)
+}
+
+// checkName returns the problem of a file whose name would make engines choose another codec than its own, which may be nil.
+func checkName(name string, actual *codec) error {
+	named := codecOfName(name)
+	switch {
+	case named == actual:
+		return nil
+	case actual == nil:
+		return finding.New(finding.NeedsCopy, "The file is not compressed, but its name ends in %s, so engines would try to decompress it and fail.", named.suffix).
+			WithRemedy("Rename it to %.200q, or compress it with %s.", trimCodecSuffix(name), named.name)
+	default:
+		return finding.New(finding.NeedsCopy, "The file is compressed with %s, but its name does not end in %s. Engines choose the codec by that exact suffix, so they would fail, or read garbage or no rows.",
+			actual.name, actual.suffix).WithRemedy("Rename it to %.200q.", trimCodecSuffix(name)+actual.suffix)
+	}
+}
+
+func (c *codec) unsupported() error {
+	return finding.New(finding.UnsupportedFormat, "The file is compressed with %s, which hivescout does not read.", c.name).
+		WithRemedy("Compress it with gzip, bzip2 or zstd, or upload it uncompressed.")
+}
+
+func (c *codec) damaged(err error) error {
+	switch {
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return finding.New(finding.OverLimit, "The zstd data needs a window of more than %d MiB.", maxZstdWindow>>20).
+			WithRemedy("Compress it again without --long or --ultra.")
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		return finding.New(finding.BrokenFile, "The %s data is cut off.", c.name)
+	default:
+		return finding.New(finding.BrokenFile, "The %s data is damaged: %.100v.", c.name, err)
+	}
+}
+
+// decompressed turns a decompressor's errors into findings.
+type decompressed struct {
+	io.Reader
+	codec *codec
+}
+
+func (d decompressed) Read(p []byte) (int, error) {
+	n, err := d.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = d.codec.damaged(err)
+	}
+	return n, err
+}

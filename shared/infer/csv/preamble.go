@@ -1,0 +1,70 @@
+package csv
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/infer/lines"
+)
+
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=.?"?[,;\t]*$`)
+
+// checkPreamble refuses lines above the table, since Spark can skip one line at most.
+func checkPreamble(sample [][]byte, rows []sampleRow, opts Options) error {
+	if len(sample) == 0 || lines.IsBlank(sample[0]) {
+		return nil // The scanner reports a blank line.
+	}
+	if separatorLine.Match(sample[0]) {
+		return finding.New(finding.NeedsCopy, "Line 1 (%q) is a hint for Excel. Engines would take it for the header, and the header for a row.", sample[0]).
+			WithRemedy("Remove the sep= line.")
+	}
+	if opts.Header != nil && !*opts.Header || spellsHeader(rows[0], opts.Expect) && len(rows[0]) >= len(opts.Expect.Fields) {
+		return nil
+	}
+	start := tableStart(rows)
+	if start == 0 {
+		return nil
+	}
+	kind := "a title"
+	if isComment(rows[0]) {
+		kind = "a comment"
+	}
+	return finding.New(finding.NeedsCopy, "The table seems to start on line %d, below %s (%.60q). Engines would read the lines above it as a header or as rows.",
+		start+1, kind, sample[0]).
+		WithRemedy("Remove the lines above line %d. If line 1 is the header, name every column in it, or set `csv.separator` in a rule.", start+1)
+}
+
+// tableStart returns the index of the first row that is not a title or a comment.
+func tableStart(rows []sampleRow) int {
+	widths := make([]int, len(rows))
+	for i, r := range rows {
+		if r.filled() > 0 && !isComment(r) {
+			widths[i] = len(r)
+		}
+	}
+	width, _ := commonest(slices.DeleteFunc(widths, func(w int) bool { return w == 0 }))
+	start := slices.IndexFunc(rows, func(r sampleRow) bool { return !isComment(r) && 2*r.filled() > width && len(r) >= width })
+	if start <= 0 {
+		return 0
+	}
+	first, top := rows[0], rows[start]
+	header, sure := weighHeader(top, rows[start+1:]).verdict()
+	lone := first.filled() == 0 || first.filled() == 1 && first[0] != "" && !isValue(first[0])
+	switch {
+	case header && sure:
+		return start
+	case len(first) < width && (lone || isComment(first)):
+		return start
+	// A spreadsheet pads a title with separators. Two columns are too few to tell that from a row with an empty cell.
+	case header && lone && width > 2:
+		return start
+	default:
+		return 0
+	}
+}
+
+func isComment(r sampleRow) bool {
+	return strings.HasPrefix(r[0], "#") || strings.HasPrefix(r[0], "//")
+}

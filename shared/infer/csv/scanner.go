@@ -1,0 +1,163 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/infer/lines"
+	"hivescout/shared/infer/scalar"
+	"hivescout/shared/schema"
+)
+
+// scanner checks and types every row of a file whose separator and header are settled.
+type scanner struct {
+	text   *lines.Reader
+	header bool
+
+	row        row
+	open       openQuote
+	evidence   evidence
+	headerLine []byte
+	names      []string
+	columns    []scalar.Set
+	// widths counts the rows by their number of cells.
+	widths []tally
+}
+
+type tally struct{ rows, firstLine int }
+
+func newScanner(text *lines.Reader, separator byte, header bool) *scanner {
+	return &scanner{text: text, header: header, row: row{separator: separator}, open: openQuote{separator: separator}}
+}
+
+func (s *scanner) scan(line []byte) error {
+	if err := s.open.follow(line); err != nil {
+		return err
+	}
+	s.row.split(line)
+	if s.row.traits&unclosedQuote != 0 {
+		s.open.line = s.text.Number()
+	}
+	if problem := s.take(line, s.text.Number()); problem != nil {
+		return s.open.blame(problem, s.text)
+	}
+	return nil
+}
+
+func (s *scanner) take(line []byte, number int) error {
+	switch {
+	case s.row.traits&hasNUL != 0:
+		return finding.New(finding.NeedsCopy, "Line %d holds a NUL byte, which is a sign of damage or of UTF-16, and which Spark can take for a quote.", number).
+			WithRemedy("Save the file as UTF-8 text without NUL bytes.")
+	case lines.IsBlank(line):
+		return blankLine(number)
+	case len(s.row.cells) > schema.MaxColumns:
+		return finding.New(finding.OverLimit, "Line %d has more than %d cells.", number, schema.MaxColumns)
+	case s.header && number == 1:
+		// Engines skip this line unread, so its quotes are no evidence.
+		s.headerLine, s.names = bytes.Clone(line), s.row.texts()
+		s.columns = make([]scalar.Set, len(s.names))
+		return nil
+	case len(s.names) > 1 && bytes.Equal(bytes.TrimPrefix(line, []byte(lines.ByteOrderMark)), s.headerLine):
+		return finding.New(finding.NeedsCopy, "Line %d repeats the header, and engines would read it as a row.", number).
+			WithRemedy("Upload the parts as files of their own, or remove the repeated headers. If line 1 is data, set `csv.header` to false in a rule.")
+	}
+	if s.row.traits != 0 {
+		if err := s.weighTraits(number); err != nil {
+			return err
+		}
+	}
+	return s.addCells(s.row.cells, number)
+}
+
+func blankLine(number int) error {
+	return finding.New(finding.NeedsCopy, "Line %d is blank. Trino and Hive would count it as a row, and Spark would not.", number).
+		WithRemedy("Remove the blank lines, including any at the end of the file.")
+}
+
+func (s *scanner) weighTraits(number int) error {
+	if s.row.traits&strayQuote != 0 {
+		if cell := s.row.paddedQuotedCell(); cell != nil {
+			return finding.New(finding.NeedsCopy, "Line %d has spaces outside the quotes of the cell %.40q, so engines would keep the quotes or disagree about its value.", number, cell).
+				WithRemedy("Remove the spaces between separators and quotes.")
+		}
+	}
+	if s.row.traits&^s.evidence.seen == 0 {
+		return nil
+	}
+	s.evidence.add(s.row.traits, number)
+	return s.evidence.conflict(s.row.separator)
+}
+
+func (s *scanner) addCells(cells [][]byte, number int) error {
+	if extra := len(cells) - len(s.columns); extra > 0 {
+		switch {
+		case !s.header:
+			s.columns = append(s.columns, make([]scalar.Set, extra)...)
+		case slices.ContainsFunc(cells[len(s.columns):], func(cell []byte) bool { return len(cell) > 0 }):
+			return finding.New(finding.NeedsCopy, "Line %d has %d cells where the header has %d, so engines would drop the last and may put others in the wrong column.",
+				number, len(cells), len(s.columns)).
+				WithRemedy("Put quotes around cells that hold %q, or name every column in the header. If that is not the separator, set `csv.separator` in a rule.", string(s.row.separator))
+		default:
+			cells = cells[:len(s.columns)]
+		}
+	}
+	for i, cell := range cells {
+		if s.columns[i]&scalar.String == 0 {
+			s.columns[i] |= scalar.OfCell(cell)
+		}
+	}
+	for len(s.widths) <= len(cells) {
+		s.widths = append(s.widths, tally{})
+	}
+	width := &s.widths[len(cells)]
+	if width.rows++; width.rows == 1 {
+		width.firstLine = number
+	}
+	return nil
+}
+
+func (s *scanner) shortRows() tally {
+	var short tally
+	for _, width := range s.widths[:min(len(s.widths), len(s.columns))] {
+		if width.rows > 0 && (short.rows == 0 || width.firstLine < short.firstLine) {
+			short.firstLine = width.firstLine
+		}
+		short.rows += width.rows
+	}
+	return short
+}
+
+func (s *scanner) finish() ([]finding.Finding, error) {
+	var notes []finding.Finding
+	if short := s.shortRows(); short.rows > 0 {
+		if s.text.FirstCR() > 0 && s.text.SawLF() {
+			return nil, finding.New(finding.NeedsCopy, "Line %d has a carriage return inside a row, where engines would break the row in two.", s.text.FirstCR()).
+				WithRemedy("Remove the carriage returns inside cells.")
+		}
+		note := finding.New(finding.RaggedRows, "Line %d has fewer than %d cells (short rows in all: %d). Engines fill the last columns of such rows with NULL.",
+			short.firstLine, len(s.columns), short.rows)
+		if !s.header {
+			note = note.WithRemedy("Give every row the same number of cells, and put quotes around cells that hold the separator.")
+		}
+		notes = append(notes, note)
+	}
+	if s.header && s.text.FirstCR() == 1 {
+		notes = append(notes, finding.New(finding.EngineLimit, "Lines end in a carriage return alone, so Hive jobs fail to skip the header. Trino and Spark read the file right.").
+			WithRemedy("Save the file with LF or CRLF line endings, or read it with Trino or Spark."))
+	}
+	return notes, nil
+}
+
+func (s *scanner) shape() schema.Shape {
+	fields := make([]schema.Field, len(s.columns))
+	for i, column := range s.columns {
+		fields[i].Type = column.Type()
+		if s.header {
+			fields[i].Name = s.names[i]
+		}
+	}
+	dialect := schema.Dialect{Separator: string(s.row.separator), Header: s.header, Quoting: s.evidence.quoting(s.row.separator)}
+	return schema.Shape{Format: schema.CSV, Fields: fields, Dialect: dialect}
+}

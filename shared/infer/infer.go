@@ -1,0 +1,134 @@
+// Package infer tells a file's format from its content, and finds either the shape under which engines read it right or the reason why there is none.
+package infer
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/schema"
+	"hivescout/shared/store"
+)
+
+// DefaultTextBudget is how many bytes of decoded text are read from one file.
+const DefaultTextBudget = 256 << 20
+
+// Options are what a rule and the table say about a file.
+type Options struct {
+	// Format is forced by a rule, or empty to detect it.
+	Format schema.Format
+	// Separator is one ASCII character forced by a rule, or empty to detect it.
+	Separator string
+	// Header is forced by a rule, or nil to detect it.
+	Header *bool
+	// Expect is the table's shape so far, if any. It settles only what the file alone leaves open:
+	// whether a first row of text is a header, and which separator a file of one column has.
+	Expect *schema.Shape
+	// TextBudget is the bytes of decoded text after which no further line is read. Zero means DefaultTextBudget.
+	TextBudget int64
+}
+
+// File is what one file turned out to be.
+type File struct {
+	Shape schema.Shape
+	// Empty means that engines would see nothing, as in an empty gzip or a lone byte-order mark.
+	Empty bool
+	// Problem is why no table can serve the file in place. Shape.Format is still set when the format is known.
+	Problem *finding.Finding
+	// Notes do not keep the file from being served.
+	Notes []finding.Finding
+	// TextBytes is the decoded text that was read.
+	TextBytes int64
+}
+
+// Read inspects one file. Whatever is wrong with the file is its Problem; an error always comes from the store or the context.
+func Read(ctx context.Context, s store.Store, o store.Object, opts Options) (File, error) {
+	uri := s.URI(o.Bucket, o.Key)
+	in := inspection{source: &source{ctx: ctx, store: s, object: o}, name: path.Base(o.Key), opts: opts}
+	err := in.runSafely()
+
+	// Readers and decompressors may swallow a failed read or call it damage, so the source has the last word.
+	switch failure := in.source.failure; {
+	case errors.Is(failure, store.ErrArchived):
+		err = finding.New(finding.ArchivedFile, "The object is archived, so engines cannot read it.")
+	case failure != nil:
+		return File{}, fmt.Errorf("read %s: %w", uri, failure)
+	}
+
+	file := in.file
+	if err != nil {
+		problem, ok := errors.AsType[finding.Finding](err)
+		if !ok {
+			problem = finding.New(finding.BrokenFile, "The file cannot be read: %.200v.", err)
+		}
+		return File{Shape: schema.Shape{Format: file.Shape.Format}, Problem: new(problem.About(uri)), TextBytes: file.TextBytes}, nil
+	}
+	for i, note := range file.Notes {
+		file.Notes[i] = note.About(uri)
+	}
+	return file, nil
+}
+
+// inspection fills in file as it goes, so that what it learned outlasts a problem.
+type inspection struct {
+	source *source
+	name   string
+	opts   Options
+	file   File
+}
+
+func (in *inspection) runSafely() (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = finding.New(finding.BrokenFile, "The file's reader failed on it: %.200q.", fmt.Sprint(cause))
+		}
+	}()
+	return in.run()
+}
+
+func (in *inspection) run() error {
+	if in.source.object.Size == 0 {
+		in.file.Empty = true
+		return nil
+	}
+	if in.opts.Format == schema.Parquet {
+		return in.readParquet()
+	}
+	if in.opts.Format == "" && in.likelyParquet() {
+		tail, err := in.source.fetchTail()
+		if err != nil {
+			return err
+		}
+		if endsAsParquet(tail) {
+			return in.readParquet()
+		}
+	}
+
+	stream, err := in.source.stream()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	raw := bufio.NewReaderSize(stream, rawBufferSize)
+	// A short file is no error here, and the source keeps any other.
+	start, _ := raw.Peek(signatureSize)
+	if in.source.failure != nil {
+		return in.source.failure
+	}
+	if startsAsParquet(start) {
+		return in.readParquet()
+	}
+	return in.readStream(raw, start)
+}
+
+const rawBufferSize = 32 << 10
+
+// suffixOf returns the lower-case suffix that hints at the format, which comes before that of any compression.
+func suffixOf(name string) string {
+	name = strings.ToLower(name)
+	return path.Ext(trimCodecSuffix(name))
+}

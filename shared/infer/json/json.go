@@ -1,0 +1,58 @@
+// Package json finds the shape of a file of JSON lines, or the reason why engines cannot read it in place.
+package json
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/infer/lines"
+	"hivescout/shared/schema"
+)
+
+// Read reads every line. The error is a finding.Finding, or comes from the text's source.
+func Read(text *lines.Reader) (schema.Shape, []finding.Finding, error) {
+	w := newWalker()
+	for {
+		line, err := text.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return schema.Shape{}, nil, explainOverlong(text, err)
+		}
+		if err := w.readRow(line, text.Number()); err != nil {
+			return schema.Shape{}, nil, explain(line, text, err)
+		}
+	}
+	if err := checkKeys(&w.row); err != nil {
+		return schema.Shape{}, nil, err
+	}
+	return schema.Shape{Format: schema.JSON, Fields: w.row.schemaFields()}, respelledNumbers(&w.row), nil
+}
+
+// IsPrefix reports whether head starts with an object or an array, and is valid JSON as far as it goes.
+func IsPrefix(head []byte) bool {
+	if head = bytes.TrimLeft(head, " \t\r\n"); len(head) == 0 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	decoder := newLenientDecoder(bytes.NewBuffer(head))
+	for {
+		if _, err := decoder.ReadToken(); err != nil {
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		}
+	}
+}
+
+var objectOpening = regexp.MustCompile(`^[\s\[]*\{\s*(?:"[^"]*"\s*:|'[^']*'\s*:|\})`)
+
+// OpensObject reports whether head starts as JSON objects do, even if it goes wrong later.
+func OpensObject(head []byte) bool { return objectOpening.Match(head) }
+
+func newLenientDecoder(r io.Reader) *jsontext.Decoder {
+	return jsontext.NewDecoder(r, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}

@@ -1,0 +1,78 @@
+package infer
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// signatureSize is how much of a file's start is searched for marks and for bytes that text does not have.
+const signatureSize = 4 << 10
+
+const binaryData = "binary data"
+
+// signatures name binary formats that have no reader.
+var signatures = []struct {
+	offset     int
+	mark, name string
+}{
+	{0, "ORC", "ORC"},
+	{0, "Obj\x01", "Avro"},
+	{0, "ARROW1", "Arrow"},
+	{0, "SEQ", "a Hadoop sequence file"},
+	{0, "RCF", "an RCFile"},
+	{0, "SQLite format 3", "an SQLite database"},
+	{0, "\x89HDF", "HDF5"},
+	{0, "PK\x03\x04", "a zip archive or an Excel workbook"},
+	{0, "PK\x05\x06", "an empty zip archive"},
+	{0, "\xd0\xcf\x11\xe0", "an old Excel workbook or another Office document"},
+	{257, "ustar", "a tar archive"},
+	{0, "7z\xbc\xaf", "a 7-Zip archive"},
+	{0, "Rar!", "a RAR archive"},
+	{0, "\xfd7zXZ", "compressed with xz"},
+	{0, "\x89PNG", "a PNG image"},
+	{0, "\xff\xd8\xff", "a JPEG image"},
+	{0, "GIF8", "a GIF image"},
+	{0, "II*\x00", "a TIFF image"},
+	{0, "MM\x00*", "a TIFF image"},
+	{8, "WEBP", "a WebP image"},
+	{4, "ftyp", "a video or an image"},
+}
+
+var markup = regexp.MustCompile(`(?i)^\s*<(?:\?xml|!doctype|!--|html|svg|[\w:]+(?: [^>]*)?>\s*<)`)
+
+// foreignFormat names content that is neither text to be read nor empty, as in "The file is …", and otherwise returns "".
+func foreignFormat(start []byte) string {
+	start = start[:min(len(start), signatureSize)]
+	if bytes.HasPrefix(start, []byte("%PDF-")) {
+		return "a PDF document"
+	}
+	if markup.Match(start) {
+		return "XML or HTML"
+	}
+	// Some marks are ordinary letters, as in a header that starts with ORCID.
+	controls := countControls(start)
+	if controls == 0 {
+		return ""
+	}
+	for _, s := range signatures {
+		if len(start) >= s.offset && bytes.HasPrefix(start[s.offset:], []byte(s.mark)) {
+			return s.name
+		}
+	}
+	// Random bytes have one in ten. Text has a few at most, such as the end-of-file mark of DOS.
+	if 25*controls > len(start) && (controls > 1 || len(start) < 8) {
+		return binaryData
+	}
+	return ""
+}
+
+// countControls leaves out white space, the escape of coloured logs, and Hive's separators for cells, items and keys.
+func countControls(text []byte) int {
+	n := 0
+	for _, c := range text {
+		if c == 0 || c > 3 && c < ' ' && (c < '\t' || c > '\r') && c != 0x1b {
+			n++
+		}
+	}
+	return n
+}

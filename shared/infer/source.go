@@ -1,0 +1,97 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"hivescout/shared/store"
+)
+
+// tailSize matches the first read of the Parquet reader, which the cached tail then serves.
+const tailSize = 64 << 10
+
+// source is the one way to an object's bytes. It remembers the store's first error, whatever a reader makes of it.
+type source struct {
+	ctx     context.Context
+	store   store.Store
+	object  store.Object
+	tail    []byte
+	failure error
+}
+
+func (s *source) fail(err error) error {
+	if s.failure == nil {
+		s.failure = err
+	}
+	return err
+}
+
+func (s *source) stream() (io.ReadCloser, error) { return s.open(0, s.object.Size) }
+
+func (s *source) open(offset, length int64) (io.ReadCloser, error) {
+	body, err := s.store.Open(s.ctx, s.object, offset, length)
+	if err != nil {
+		return nil, s.fail(err)
+	}
+	return &transfer{ReadCloser: body, source: s, left: length}, nil
+}
+
+func (s *source) fetchTail() ([]byte, error) {
+	tail := make([]byte, min(tailSize, s.object.Size))
+	if _, err := s.ReadAt(tail, s.object.Size-int64(len(tail))); err != nil {
+		return nil, err
+	}
+	s.tail = tail
+	return tail, nil
+}
+
+// ReadAt takes one request, or none within a tail that was fetched.
+func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 || offset >= s.object.Size {
+		return 0, io.EOF
+	}
+	wanted := p[:min(int64(len(p)), s.object.Size-offset)]
+	if tailStart := s.object.Size - int64(len(s.tail)); offset >= tailStart {
+		copy(wanted, s.tail[offset-tailStart:])
+	} else if len(wanted) > 0 {
+		body, err := s.open(offset, int64(len(wanted)))
+		if err != nil {
+			return 0, err
+		}
+		defer body.Close()
+		if n, err := io.ReadFull(body, wanted); err != nil {
+			return n, err
+		}
+	}
+	if len(wanted) < len(p) {
+		return len(wanted), io.EOF
+	}
+	return len(p), nil
+}
+
+// transfer is the body of one request.
+type transfer struct {
+	io.ReadCloser
+	source *source
+	left   int64
+}
+
+func (t *transfer) Read(p []byte) (int, error) {
+	if err := t.source.ctx.Err(); err != nil {
+		return 0, t.source.fail(err)
+	}
+	n, err := t.ReadCloser.Read(p)
+	t.left -= int64(n)
+	switch {
+	case err == nil:
+		return n, nil
+	// An outage may wrap io.EOF, as a closed connection does, so only the bare value is an end.
+	case err != io.EOF: //nolint:errorlint // See above.
+		return n, t.source.fail(err)
+	case t.left > 0:
+		return n, t.source.fail(errors.Join(store.ErrChanged, io.ErrUnexpectedEOF))
+	default:
+		return n, io.EOF
+	}
+}
