@@ -1,0 +1,52 @@
+package s3store
+
+import (
+	"errors"
+	"fmt"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"hivescout/shared/awsenv"
+	"hivescout/shared/store"
+)
+
+const (
+	listRights = "s3:ListBucket on the bucket"
+	readRights = "s3:GetObject on the object, kms:Decrypt if it is under a KMS key, and s3:ListBucket to learn that it is missing"
+)
+
+// explain turns an error of the SDK into one of the contract's, or puts the cause and its cure in front of it.
+func explain(err error, bucket, rights string) error {
+	switch awsenv.ErrorCode(err) {
+	case "NoSuchKey":
+		return store.ErrNotFound
+	case "InvalidObjectState":
+		return store.ErrArchived
+	case "NoSuchBucket":
+		return fmt.Errorf("the bucket %q does not exist: %w", bucket, err)
+	case "AccessDenied", "Forbidden":
+		return fmt.Errorf("access denied (this needs %s): %w", rights, err)
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken":
+		return fmt.Errorf("the AWS credentials are wrong or have expired: %w", err)
+	case "PermanentRedirect", "MovedPermanently", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException":
+		if region := bucketRegion(err); region != "" {
+			return fmt.Errorf("the bucket %q is in another region (set AWS_REGION=%s): %w", bucket, region, err)
+		}
+	}
+	return awsenv.ExplainUnreachable("S3", err)
+}
+
+// status is 0 if err is nil or came with no reply.
+func status(err error) int {
+	if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		return reply.HTTPStatusCode()
+	}
+	return 0
+}
+
+func bucketRegion(err error) string {
+	if reply, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		return reply.Response.Header.Get("X-Amz-Bucket-Region")
+	}
+	return ""
+}

@@ -1,0 +1,100 @@
+package s3store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"hivescout/shared/store"
+)
+
+// List implements store.Store.
+func (s *Store) List(ctx context.Context, q store.Query) iter.Seq2[store.Entry, error] {
+	return func(yield func(store.Entry, error) bool) {
+		if err := s.list(ctx, q, func(e store.Entry) bool { return yield(e, nil) }); err != nil {
+			yield(store.Entry{}, fmt.Errorf("list %s: %w", s.URI(q.Bucket, q.Prefix), err))
+		}
+	}
+}
+
+func (s *Store) list(ctx context.Context, q store.Query, visit func(store.Entry) bool) error {
+	request, last := listRequest(q), q.After
+	for {
+		page, err := s.client.ListObjectsV2(ctx, request)
+		if err != nil {
+			return explain(err, q.Bucket, listRights)
+		}
+		entries, err := pageEntries(q.Bucket, page)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			// Some stores repeat the folder that StartAfter, or the end of a page, falls in.
+			if entry.Key <= q.After || entry.Key == last {
+				continue
+			}
+			if entry.Key < last {
+				return fmt.Errorf("%q came after %q: stores that list out of order, such as directory buckets, are not supported", entry.Key, last)
+			}
+			if last = entry.Key; !visit(entry) {
+				return nil
+			}
+		}
+		// A page may be empty and still not the last, as over a run of delete markers.
+		if !aws.ToBool(page.IsTruncated) {
+			return nil
+		}
+		if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(request.ContinuationToken) {
+			return errors.New("the store cut the listing short and gave no way to go on")
+		}
+		request.ContinuationToken = page.NextContinuationToken
+	}
+}
+
+func listRequest(q store.Query) *s3.ListObjectsV2Input {
+	request := &s3.ListObjectsV2Input{
+		Bucket:  &q.Bucket,
+		Prefix:  &q.Prefix,
+		MaxKeys: aws.Int32(store.PageSize),
+		// XML cannot carry every character that a key can.
+		EncodingType: types.EncodingTypeUrl,
+	}
+	if q.After != "" {
+		request.StartAfter = &q.After
+	}
+	if q.Shallow {
+		request.Delimiter = aws.String("/")
+	}
+	return request
+}
+
+// pageEntries merges the objects and the folders, which S3 sends apart.
+func pageEntries(bucket string, page *s3.ListObjectsV2Output) ([]store.Entry, error) {
+	entries := make([]store.Entry, 0, len(page.Contents)+len(page.CommonPrefixes))
+	for _, o := range page.Contents {
+		entries = append(entries, store.Entry{Object: describe(bucket, aws.ToString(o.Key), o.Size, o.ETag, o.LastModified)})
+	}
+	for _, folder := range page.CommonPrefixes {
+		entries = append(entries, store.Entry{Object: store.Object{Bucket: bucket, Key: aws.ToString(folder.Prefix)}, Folder: true})
+	}
+	// A store that ignores EncodingType does not echo it, and its keys must stay as they are.
+	if page.EncodingType == types.EncodingTypeUrl {
+		for i, entry := range entries {
+			key, err := url.QueryUnescape(entry.Key)
+			if err != nil {
+				return nil, fmt.Errorf("decode the key %q: %w", entry.Key, err)
+			}
+			entries[i].Key = key
+		}
+	}
+	slices.SortFunc(entries, func(a, b store.Entry) int { return strings.Compare(a.Key, b.Key) })
+	return entries, nil
+}
