@@ -1,0 +1,78 @@
+package dynamo
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"hivescout/shared/state"
+)
+
+type reportRecord struct {
+	Source string `dynamodbav:"source"`
+	// Revision is random. A count would start again after a report is removed, and so repeat itself.
+	Revision string `dynamodbav:"revision"`
+	Ledger   string `dynamodbav:"ledger"`
+}
+
+// Report implements state.Findings.
+func (s *State) Report(ctx context.Context, source string) (state.Report, error) {
+	report := state.Report{Source: source}
+	stored, err := s.get(ctx, reportKey(source))
+	if len(stored) > 0 {
+		report, err = decodeReport(stored)
+	}
+	return report, s.failure("read the findings of", source, err)
+}
+
+// Reports implements state.Findings.
+func (s *State) Reports(ctx context.Context, prefix string) ([]state.Report, error) {
+	reports, err := bySource(ctx, s, reportPartition, prefix, decodeReport)
+	return reports, s.failure("list the findings under", prefix, err)
+}
+
+// SaveReport implements state.Findings.
+func (s *State) SaveReport(ctx context.Context, report state.Report) error {
+	err := s.saveReport(ctx, report)
+	if isRefusal(err) {
+		return state.ErrStale
+	}
+	return s.failure("save the findings of", report.Source, err)
+}
+
+func (s *State) saveReport(ctx context.Context, report state.Report) error {
+	unchanged := absent()
+	if report.Revision != "" {
+		unchanged = present("#revision = :revision", item{":revision": text(report.Revision)})
+	}
+	if report.Ledger.IsEmpty() {
+		return s.remove(ctx, reportKey(report.Source), unchanged)
+	}
+	ledger, err := json.Marshal(report.Ledger)
+	if err != nil {
+		return err
+	}
+	record := reportRecord{Source: report.Source, Revision: rand.Text(), Ledger: string(ledger)}
+	err = s.put(ctx, reportKey(report.Source), record, unchanged)
+	// After a lost reply, the SDK's retry is refused by our own first attempt.
+	if refused, ok := errors.AsType[*refusedError](err); ok {
+		if stored, err := decode[reportRecord](refused.stored); err == nil && stored.Revision == record.Revision {
+			return nil
+		}
+	}
+	return err
+}
+
+func decodeReport(stored item) (state.Report, error) {
+	record, err := decode[reportRecord](stored)
+	if err != nil {
+		return state.Report{}, err
+	}
+	report := state.Report{Source: record.Source, Revision: record.Revision}
+	if err := json.Unmarshal([]byte(record.Ledger), &report.Ledger); err != nil {
+		return state.Report{}, fmt.Errorf("decode the ledger of %s: %w", record.Source, err)
+	}
+	return report, nil
+}
