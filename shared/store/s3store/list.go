@@ -32,6 +32,10 @@ func (s *Store) list(ctx context.Context, q store.Query, visit func(store.Entry)
 		if err != nil {
 			return explain(err, q.Bucket, listRights)
 		}
+		// The SDK takes any 200 for an empty page, and an empty listing would say that every folder is gone.
+		if page.IsTruncated == nil {
+			return errors.New("the reply is no listing: check that the endpoint is an S3 store")
+		}
 		entries, err := pageEntries(q.Bucket, page)
 		if err != nil {
 			return err
@@ -49,7 +53,7 @@ func (s *Store) list(ctx context.Context, q store.Query, visit func(store.Entry)
 			}
 		}
 		// A page may be empty and still not the last, as over a run of delete markers.
-		if !aws.ToBool(page.IsTruncated) {
+		if !*page.IsTruncated {
 			return nil
 		}
 		if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(request.ContinuationToken) {
