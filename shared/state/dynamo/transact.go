@@ -10,8 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
-	"hivescout/shared/awsenv"
 )
 
 // DynamoDB cancels transactions that meet on an item, and the SDK does not retry those. The pauses add up to about 8 s.
@@ -29,8 +27,7 @@ func (s *State) transact(ctx context.Context, actions ...types.TransactWriteItem
 		// The SDK adds an idempotency token, which makes its own retries safe after a lost reply.
 		_, err := s.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: actions})
 		reasons := cancellationReasons(err)
-		busy := reasons["TransactionConflict"] || reasons["ThrottlingError"] || reasons["ProvisionedThroughputExceeded"] ||
-			awsenv.ErrorCode(err) == "TransactionInProgressException"
+		busy := reasons["TransactionConflict"] || reasons["ThrottlingError"] || reasons["ProvisionedThroughputExceeded"]
 		switch {
 		case !busy && reasons["ConditionalCheckFailed"]:
 			return errCancelled
@@ -58,8 +55,7 @@ func cancellationReasons(err error) map[string]bool {
 func pauseWithJitter(ctx context.Context, attempt int) error {
 	select {
 	case <-time.After(rand.N(min(firstPause<<(attempt-1), longestPause))):
-		return nil
 	case <-ctx.Done():
-		return ctx.Err()
 	}
+	return ctx.Err()
 }
