@@ -23,7 +23,7 @@ var (
 )
 
 // Condition makes an alter depend on the stored value of a table parameter, which the new table must carry too.
-// The zero value always holds. Metastore 3.1 ignores conditions.
+// The zero value always holds. Not every metastore can check it atomically, so a change made during the alter itself may be missed.
 type Condition struct{ Key, Value string }
 
 // Catalog is safe for concurrent use. Every call ends by its context's deadline, or by the client's own if that is sooner.
@@ -45,18 +45,22 @@ type Catalog interface {
 	// CreateTable returns ErrExists if the name is taken, and ErrNotFound if the database is missing.
 	CreateTable(ctx context.Context, table Table) error
 	// AlterTable replaces the named table with table, and renames it if table has another Name. Partitions keep their own columns.
+	// A rename moves no external location. It returns ErrNotFound if the table is missing, else ErrExists if the new name is taken.
+	// Other partition keys are ErrRefused.
 	AlterTable(ctx context.Context, name string, table Table, when Condition) error
 	// DropTable removes a table or view with its partitions. A missing table is no error.
 	DropTable(ctx context.Context, database, name string) error
 
 	// PartitionNames returns every partition's name as PartitionName spells it, in no set order. A missing table has none.
 	PartitionNames(ctx context.Context, database, table string) ([]string, error)
-	// Partitions returns those of the named partitions that exist, in no set order. Up to 300 names take one call.
+	// Partitions returns those of the named partitions that exist, in no set order. A missing table has none.
+	// Up to 300 names take one call.
 	Partitions(ctx context.Context, database, table string, names []string) ([]Partition, error)
 	// AddPartitions adds all or none in one call. It skips those that exist, and repeats within the list.
+	// An empty value is stored as DefaultPartition. A missing table is ErrNotFound.
 	AddPartitions(ctx context.Context, database, table string, partitions []Partition) error
-	// AlterPartitions replaces existing partitions, in one call.
+	// AlterPartitions replaces existing partitions, all or none in one call. A missing one is ErrNotFound.
 	AlterPartitions(ctx context.Context, database, table string, partitions []Partition) error
-	// DropPartitions removes the named partitions in one call, and skips those that are missing.
+	// DropPartitions removes the named partitions in one call, and skips those that are missing. A missing table is no error.
 	DropPartitions(ctx context.Context, database, table string, names []string) error
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf16"
 )
 
@@ -43,7 +44,7 @@ func Truncate(text string, limit int) string {
 	return text
 }
 
-// CheckLimits returns an ErrRefused that names the first value that is too long to store.
+// CheckLimits returns an ErrRefused that names the first value that cannot be stored: one that is too long, or a column's name used twice.
 func (t Table) CheckLimits() error {
 	return cmp.Or(
 		checkLength("database name", t.Database, MaxDatabaseName),
@@ -54,7 +55,7 @@ func (t Table) CheckLimits() error {
 	)
 }
 
-// CheckLimits returns an ErrRefused that names the first value that is too long to store, or says that the values do not fit the keys.
+// CheckLimits returns an ErrRefused that names the first value that cannot be stored, or says that the values do not fit the keys.
 func (p Partition) CheckLimits(keys []Column) error {
 	if len(p.Values) != len(keys) {
 		return fmt.Errorf("%w: %d partition values for %d keys", ErrRefused, len(p.Values), len(keys))
@@ -81,7 +82,13 @@ func (s Storage) checkLimits() error {
 }
 
 func checkColumns(kind string, columns []Column, nameLimit int) error {
+	seen := make(map[string]bool, len(columns))
 	for _, column := range columns {
+		name := strings.ToLower(column.Name)
+		if seen[name] {
+			return fmt.Errorf("%w: two %ss are named %s", ErrRefused, kind, name)
+		}
+		seen[name] = true
 		if err := checkLength(kind+" name", column.Name, nameLimit); err != nil {
 			return err
 		}

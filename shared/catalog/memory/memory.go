@@ -36,7 +36,7 @@ type Option func(*Catalog)
 // RefuseNestedChanges refuses every change inside a struct, array or map, as metastore 2.3 does.
 func RefuseNestedChanges() Option { return func(c *Catalog) { c.refusesNestedChanges = true } }
 
-// IgnoreConditions applies an alter whatever its condition, as metastore 3.1 does.
+// IgnoreConditions applies an alter whatever its condition, as metastore 3.1 does with a change that slips in after the client's check.
 func IgnoreConditions() Option { return func(c *Catalog) { c.ignoresConditions = true } }
 
 // New returns a catalog that has only the database "default".

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -26,6 +27,9 @@ func normalizeTable(table catalog.Table) catalog.Table {
 func normalizePartition(partition catalog.Partition) catalog.Partition {
 	partition = partition.Clone()
 	lowerNames(partition.Storage.Columns)
+	for i, value := range partition.Values {
+		partition.Values[i] = cmp.Or(value, catalog.DefaultPartition)
+	}
 	return partition
 }
 

@@ -40,15 +40,10 @@ func checkTable(table catalog.Table) error {
 
 // checkColumns looks only at the first word of a type, as the metastore does.
 func checkColumns(columns []catalog.Column) error {
-	seen := map[string]bool{}
 	for _, column := range columns {
 		if !slices.Contains(knownTypes, firstWord.FindString(column.Type)) {
 			return fmt.Errorf("%w: invalid column type %q", catalog.ErrRefused, column.Type)
 		}
-		if seen[column.Name] {
-			return fmt.Errorf("%w: two columns are named %s", catalog.ErrRefused, column.Name)
-		}
-		seen[column.Name] = true
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func (c *Catalog) AlterTable(ctx context.Context, name string, table catalog.Tab
 				return err
 			}
 		}
-		if err := c.checkCondition(old, table, when); err != nil {
+		if err := when.Check(old, table); err != nil && !c.ignoresConditions {
 			return err
 		}
 		if err := c.checkChange(old, table); err != nil {
@@ -114,19 +114,6 @@ func (c *Catalog) checkVacant(table catalog.Table) error {
 	return nil
 }
 
-func (c *Catalog) checkCondition(old, table catalog.Table, when catalog.Condition) error {
-	if when.Key == "" {
-		return nil
-	}
-	if _, carried := table.Parameters[when.Key]; !carried {
-		return fmt.Errorf("%w: the new table lacks %s, the parameter of the condition", catalog.ErrRefused, when.Key)
-	}
-	if value, stored := old.Parameters[when.Key]; !c.ignoresConditions && (!stored || value != when.Value) {
-		return fmt.Errorf("%w: %s is %q, not %q", catalog.ErrModified, when.Key, value, when.Value)
-	}
-	return nil
-}
-
 func now() int32 {
-	return int32(time.Now().Unix()) //nolint:gosec // The metastore's times have 32 bits.
+	return int32(time.Now().Unix())
 }

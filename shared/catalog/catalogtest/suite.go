@@ -1,0 +1,73 @@
+// Package catalogtest checks an implementation against the contract of package catalog:
+//
+//	catalogtest.Run(t, catalogtest.Subject{Catalog: memory.New(), Root: "s3a://bucket"})
+package catalogtest
+
+import (
+	"testing"
+
+	"hivescout/shared/catalog"
+)
+
+// Subject is a catalog under test. Others may use it at the same time: the suite keeps to databases of its own.
+type Subject struct {
+	Catalog catalog.Catalog
+	// Root is a location under which the metastore can make folders.
+	Root string
+	// RefusesNestedChanges is true of metastore 2.3.
+	RefusesNestedChanges bool
+	// IgnoresConditions is true of a catalog that leaves them to metastore 3.1.
+	IgnoresConditions bool
+}
+
+// Run runs the whole suite.
+func Run(t *testing.T, subject Subject) {
+	t.Helper()
+	shared := NewFixture(t, subject)
+	for _, test := range []struct {
+		name string
+		run  func(*Fixture)
+	}{
+		{"databases are listed in order", databasesAreListedInOrder},
+		{"many can ensure one database at once", manyEnsureOneDatabase},
+		{"bad database names are refused", badDatabaseNamesAreRefused},
+		{"a missing database is empty", missingDatabaseIsEmpty},
+		{"an ended context stops every call", endedContextStopsEveryCall},
+
+		{"a table keeps every field", tableKeepsEveryField},
+		{"a table keeps odd text", tableKeepsOddText},
+		{"names are lower-cased", namesAreLowerCased},
+		{"an external table stays external", externalTableStaysExternal},
+		{"no memory is shared with callers", noMemoryIsShared},
+		{"tables are listed and fetched in order", tablesAreListedInOrder},
+		{"of many creates one wins", oneCreateWins},
+		{"bad tables are refused", badTablesAreRefused},
+		{"values at the limits are stored", valuesAtTheLimitsAreStored},
+		{"a drop takes the partitions along", dropTakesPartitionsAlong},
+		{"a view is created, altered and dropped", viewLifeCycle},
+
+		{"an alter replaces the table but not its partitions", alterReplacesTable},
+		{"an alter needs the table", alterNeedsTable},
+		{"bad alters are refused", badAltersAreRefused},
+		{"types change by the metastore's rule", typesChangeByRule},
+		{"columns are compared by position", columnsAreComparedByPosition},
+		{"an alter obeys its condition", alterObeysCondition},
+		{"a rename leaves locations alone", renameLeavesLocationsAlone},
+		{"a rename needs a free name", renameNeedsFreeName},
+
+		{"a partition keeps every field", partitionKeepsEveryField},
+		{"odd partition values round-trip", oddPartitionValuesRoundTrip},
+		{"an empty value is the default partition", emptyValueIsDefaultPartition},
+		{"an add skips stored and repeated partitions", addSkipsStoredAndRepeated},
+		{"an add is all or none", addIsAllOrNone},
+		{"many can add the same partitions at once", manyAddSamePartitions},
+		{"partitions are altered all or none", partitionsAreAltered},
+		{"a drop skips missing partitions", dropSkipsMissingPartitions},
+		{"a missing table has no partitions", missingTableHasNoPartitions},
+		{"an unpartitioned table takes no partitions", unpartitionedTableTakesNone},
+		{"empty lists change nothing", emptyListsChangeNothing},
+		{"more partitions than one batch", morePartitionsThanOneBatch},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.run(shared.For(t)) })
+	}
+}

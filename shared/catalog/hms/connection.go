@@ -1,0 +1,89 @@
+package hms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+
+	"hivescout/shared/catalog/hms/internal/wire"
+)
+
+// maxListLength admits the partition names of the largest tables, and bounds what a corrupt reply makes us allocate.
+const maxListLength = 4 << 20
+
+// connection serves one goroutine at a time.
+type connection struct {
+	*wire.MetastoreClient
+	server  server
+	socket  net.Conn
+	calls   thrift.TClient
+	version string
+	// broken is set once the stream may be out of step.
+	broken    bool
+	idleSince time.Time
+}
+
+func newConnection(server server, socket net.Conn, transport thrift.TTransport) *connection {
+	protocol := thrift.NewTBinaryProtocolConf(transport, &thrift.TConfiguration{
+		// A strict read turns away other protocols by their first four bytes.
+		TBinaryStrictRead:  new(true),
+		TBinaryStrictWrite: new(true),
+		MaxContainerSize:   maxListLength,
+	})
+	conn := &connection{server: server, socket: socket, calls: thrift.NewTStandardClient(protocol, protocol)}
+	conn.MetastoreClient = wire.NewMetastoreClient(conn)
+	return conn
+}
+
+// Call implements thrift.TClient. Thrift's reads ignore the context, so its end closes the socket.
+func (c *connection) Call(ctx context.Context, method string, args, result thrift.TStruct) (thrift.ResponseMeta, error) {
+	if ctx.Err() != nil {
+		return thrift.ResponseMeta{}, whyEnded(ctx)
+	}
+	if c.broken {
+		return thrift.ResponseMeta{}, &brokenError{method, net.ErrClosed}
+	}
+	stop := context.AfterFunc(ctx, c.close)
+	meta, err := c.calls.Call(ctx, method, args, result)
+	interrupted := !stop()
+	if interrupted || err != nil {
+		c.broken = true
+	}
+	switch {
+	case err == nil:
+		return meta, nil
+	case interrupted:
+		return meta, whyEnded(ctx)
+	default:
+		return meta, &brokenError{method, err}
+	}
+}
+
+func (c *connection) close() {
+	_ = c.socket.Close() // Nothing is left to send.
+}
+
+// whyEnded matches ctx.Err() even if the context has a cause of its own.
+func whyEnded(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, ctx.Err()) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ctx.Err(), cause)
+}
+
+// brokenError is a failure of the transport or the protocol, as opposed to one of the metastore's exceptions.
+type brokenError struct {
+	method string
+	cause  error
+}
+
+func (e *brokenError) Error() string {
+	return fmt.Sprintf("no valid reply to %s: %v", e.method, e.cause)
+}
+
+func (e *brokenError) Unwrap() error { return e.cause }

@@ -1,0 +1,50 @@
+package hms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/catalog/hms/internal/wire"
+)
+
+// Databases implements catalog.Catalog.
+func (c *Client) Databases(ctx context.Context) (names []string, err error) {
+	err = c.read(ctx, "list databases", func(ctx context.Context, conn *connection) (err error) {
+		names, err = listed(conn.GetAllDatabases(ctx))
+		return classify(err)
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// EnsureDatabase implements catalog.Catalog. The metastore chooses the database's location.
+func (c *Client) EnsureDatabase(ctx context.Context, name string) error {
+	return c.write(ctx, "create database "+name, func(ctx context.Context, conn *connection) error {
+		if catalog.Length(name) > catalog.MaxDatabaseName {
+			return fmt.Errorf("%w: a database name has at most %d characters", catalog.ErrRefused, catalog.MaxDatabaseName)
+		}
+		// Looking first spares a user who may not create databases.
+		if _, err := conn.GetDatabase(ctx, strings.ToLower(name)); !is[*wire.NoSuchObjectException](err) {
+			return classify(err)
+		}
+		database := &wire.Database{Name: strings.ToLower(name)}
+		if user := c.pool.dialer.user; user != "" {
+			database.Owner, database.OwnerType = &user, new(int32(catalog.User))
+		}
+		err := classify(conn.CreateDatabase(ctx, database))
+		if errors.Is(err, catalog.ErrExists) {
+			return nil
+		}
+		// The loser of a race gets whatever the server's own database has to say.
+		if unexplained(err) {
+			if _, lookup := conn.GetDatabase(ctx, database.Name); lookup == nil {
+				return nil
+			}
+		}
+		return err
+	})
+}

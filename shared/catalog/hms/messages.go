@@ -1,0 +1,67 @@
+package hms
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"hivescout/shared/catalog"
+)
+
+// The metastore throws MetaException or InvalidOperationException for nearly everything, so only the text tells causes apart.
+
+const (
+	needsFileSystem = "put hadoop-aws and its AWS SDK on the metastore's class path, which gives it an s3a file system " +
+		"(for s3:// also set fs.s3.impl to org.apache.hadoop.fs.s3a.S3AFileSystem), and give its role the stack's DataAccessPolicy output"
+	needsAccess = "give the metastore's role the stack's DataAccessPolicy output, and have its s3a file system use that role"
+	needsRoute  = "check the endpoint, region and network route of the metastore's s3a file system, and that its role has the stack's DataAccessPolicy output"
+)
+
+// meanings are in order: the first that matches wins.
+var meanings = []struct {
+	pattern *regexp.Regexp
+	meaning error
+}{
+	{regexp.MustCompile(`^The table has been modified`), catalog.ErrModified},
+	{regexp.MustCompile(`types incompatible with the existing columns`), catalog.ErrIncompatible},
+	{regexp.MustCompile(`^new table .* already exists`), catalog.ErrExists},
+	{regexp.MustCompile(`^Alter partition operation failed: (NoSuchObjectException\(message:partition values|new parts size \d+ not matching)`), catalog.ErrNotFound},
+
+	{regexp.MustCompile(`is not a valid (object|database) name$|^Invalid (partition )?column |^partition keys can not be changed`), catalog.ErrRefused},
+	{regexp.MustCompile(`Invalid partition key & values|not matched by whitelist pattern`), catalog.ErrRefused},
+	// The object mapping, then Derby, MySQL and PostgreSQL.
+	{regexp.MustCompile(`that has maximum length of \d+|A truncation error was encountered|Data too long for column|value too long for type`), catalog.ErrRefused},
+	// MySQL's schema is latin1, and PostgreSQL stores no NUL.
+	{regexp.MustCompile(`Incorrect string value: |invalid byte sequence for encoding`), catalog.ErrRefused},
+	{regexp.MustCompile(`Relative path in absolute URI|Can not create a Path from an empty string|location must not be root path|bucket is null/empty`), catalog.ErrRefused},
+	{regexp.MustCompile(`fs\.FileAlreadyExistsException|s3a?://.* is not a directory or unable to create one`), fmt.Errorf("%w, because an object has the name of the folder", catalog.ErrRefused)},
+
+	{regexp.MustCompile(`No FileSystem for scheme`), storageFault("it has no file system for the scheme", needsFileSystem)},
+	{regexp.MustCompile(`(ClassNotFoundException|NoClassDefFoundError):? .*(hadoop.fs|amazon)`), storageFault("a class of its file system is missing", needsFileSystem)},
+	{regexp.MustCompile(`NoAuthWithAWSException|NoAwsCredentialsException|No AWS Credentials provided|Unable to load (AWS )?credentials`), storageFault("it has no AWS credentials", needsAccess)},
+	{regexp.MustCompile(`file\.AccessDeniedException:? s3|Status Code: 403`), storageFault("S3 denies it access", needsAccess)},
+	{regexp.MustCompile(`UnknownStoreException|NoSuchBucket|Bucket \S+ does not exist`), storageFault("it finds no such bucket", needsRoute)},
+	{regexp.MustCompile(`Unable to execute HTTP request`), storageFault("the endpoint does not answer it", needsRoute)},
+	{regexp.MustCompile(`hadoop\.fs\.s3a\.|Service: (Amazon )?S3|Unable to create database (managed |external )?(path|directory)`), storageFault("its file system failed", needsRoute)},
+}
+
+func storageFault(cause, remedy string) error {
+	return fmt.Errorf("%w: %s; %s", catalog.ErrStorage, cause, remedy)
+}
+
+func meaningOf(message string) error {
+	for _, known := range meanings {
+		if known.pattern.MatchString(message) {
+			return known.meaning
+		}
+	}
+	return nil
+}
+
+var duplicateKey = regexp.MustCompile(`(?i)duplicate (key|entry)|unique constraint`)
+
+// collided says that the server rolled a write back, because someone else stored the same thing first.
+func collided(err error) bool {
+	thrown, ok := errors.AsType[*exception](err)
+	return ok && (errors.Is(thrown, catalog.ErrExists) || duplicateKey.MatchString(thrown.message))
+}

@@ -1,0 +1,127 @@
+package hms
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/catalog/hms/internal/wire"
+)
+
+// maxAddAttempts allows for others who add some of the same partitions at the same time.
+const maxAddAttempts = 3
+
+// PartitionNames implements catalog.Catalog.
+func (c *Client) PartitionNames(ctx context.Context, database, table string) (names []string, err error) {
+	err = c.unlessTableIsMissing(ctx, database, table, func(ctx context.Context) error {
+		return c.read(ctx, "list partitions of "+database+"."+table, func(ctx context.Context, conn *connection) (err error) {
+			const all = -1
+			names, err = listed(conn.GetPartitionNames(ctx, strings.ToLower(database), strings.ToLower(table), all))
+			return classify(err)
+		})
+	})
+	return names, err
+}
+
+// Partitions implements catalog.Catalog.
+func (c *Client) Partitions(ctx context.Context, database, table string, names []string) ([]catalog.Partition, error) {
+	var partitions []catalog.Partition
+	for batch := range slices.Chunk(distinct(names), fetchBatch) {
+		err := c.unlessTableIsMissing(ctx, database, table, func(ctx context.Context) error {
+			return c.read(ctx, "get partitions of "+database+"."+table, func(ctx context.Context, conn *connection) error {
+				found, err := listed(conn.GetPartitionsByNames(ctx, strings.ToLower(database), strings.ToLower(table), batch))
+				partitions = append(partitions, mapped(found, decodePartition)...)
+				return classify(err)
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return partitions, nil
+}
+
+// AddPartitions implements catalog.Catalog.
+func (c *Client) AddPartitions(ctx context.Context, database, table string, partitions []catalog.Partition) error {
+	if len(partitions) == 0 {
+		return nil
+	}
+	return c.write(ctx, "add partitions to "+database+"."+table, func(ctx context.Context, conn *connection) error {
+		stored, err := conn.table(ctx, database, table)
+		if err != nil {
+			return err
+		}
+		prepared, err := prepareToAdd(stored, partitions)
+		if err != nil {
+			return err
+		}
+		encoded := encodePartitions(stored, prepared)
+		skipPartitionStatistics(conn.version, stored, encoded)
+		request := &wire.AddPartitionsRequest{Database: stored.Database, Table: stored.Name, Partitions: encoded, IfNotExists: true}
+		for attempt := 1; ; attempt++ {
+			_, err := conn.AddPartitionsReq(ctx, request)
+			if err = classify(err); !collided(err) || attempt == maxAddAttempts {
+				return err
+			}
+		}
+	})
+}
+
+// prepareToAdd checks the partitions and leaves out repeats, each of which would fail the whole request.
+func prepareToAdd(table *wire.Table, partitions []catalog.Partition) ([]catalog.Partition, error) {
+	keys, usualLimits := mapped(table.PartitionKeys, decodeColumn), hasUsualLimits(table)
+	var prepared []catalog.Partition
+	seen := map[string]bool{}
+	for _, partition := range partitions {
+		checked := partition
+		if !usualLimits {
+			checked.Storage = catalog.Storage{}
+		}
+		if err := checked.CheckLimits(keys); err != nil {
+			return nil, err
+		}
+		if name := catalog.PartitionName(keys, partition.Values); !seen[name] {
+			seen[name] = true
+			partition.Values = mapped(partition.Values, func(value string) string { return cmp.Or(value, catalog.DefaultPartition) })
+			prepared = append(prepared, partition)
+		}
+	}
+	return prepared, nil
+}
+
+// AlterPartitions implements catalog.Catalog.
+func (c *Client) AlterPartitions(ctx context.Context, database, table string, partitions []catalog.Partition) error {
+	if len(partitions) == 0 {
+		return nil
+	}
+	return c.write(ctx, "alter partitions of "+database+"."+table, func(ctx context.Context, conn *connection) error {
+		stored, err := conn.table(ctx, database, table)
+		if err != nil {
+			return err
+		}
+		encoded := encodePartitions(stored, partitions)
+		return classify(conn.AlterPartitionsWithEnvironmentContext(ctx, stored.Database, stored.Name, encoded, withoutStatistics()))
+	})
+}
+
+// DropPartitions implements catalog.Catalog.
+func (c *Client) DropPartitions(ctx context.Context, database, table string, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	request := &wire.DropPartitionsRequest{
+		Database:   strings.ToLower(database),
+		Table:      strings.ToLower(table),
+		Selection:  &wire.PartitionSelection{Names: distinct(names)},
+		DeleteData: false,
+		IfExists:   true,
+	}
+	return c.unlessTableIsMissing(ctx, database, table, func(ctx context.Context) error {
+		return c.write(ctx, "drop partitions of "+database+"."+table, func(ctx context.Context, conn *connection) error {
+			_, err := conn.DropPartitionsReq(ctx, request)
+			return classify(err)
+		})
+	})
+}

@@ -1,0 +1,138 @@
+package hms
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/catalog/hms/internal/wire"
+)
+
+// capabilities names insert-only tables, since otherwise one such table fails a whole request.
+func capabilities() *wire.Capabilities {
+	const insertOnlyTables = 2
+	return &wire.Capabilities{Values: []int32{insertOnlyTables}}
+}
+
+// TableNames implements catalog.Catalog.
+func (c *Client) TableNames(ctx context.Context, database string) (names []string, err error) {
+	err = c.read(ctx, "list tables of "+database, func(ctx context.Context, conn *connection) (err error) {
+		names, err = listed(conn.GetAllTables(ctx, strings.ToLower(database)))
+		return conn.unlessDatabaseIsMissing(ctx, database, classify(err))
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// Table implements catalog.Catalog.
+func (c *Client) Table(ctx context.Context, database, name string) (table catalog.Table, err error) {
+	err = c.read(ctx, "get table "+database+"."+name, func(ctx context.Context, conn *connection) error {
+		stored, err := conn.table(ctx, database, name)
+		if err == nil {
+			table = decodeTable(stored)
+		}
+		return err
+	})
+	return table, err
+}
+
+// Tables implements catalog.Catalog.
+func (c *Client) Tables(ctx context.Context, database string, names []string) ([]catalog.Table, error) {
+	var tables []catalog.Table
+	for batch := range slices.Chunk(distinct(mapped(names, strings.ToLower)), fetchBatch) {
+		err := c.read(ctx, "get tables of "+database, func(ctx context.Context, conn *connection) error {
+			request := &wire.GetTablesRequest{Database: strings.ToLower(database), Names: batch, Capabilities: capabilities()}
+			response, err := conn.GetTableObjectsByNameReq(ctx, request)
+			if err != nil {
+				return conn.unlessDatabaseIsMissing(ctx, database, classify(err))
+			}
+			tables = append(tables, mapped(response.Tables, decodeTable)...)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(tables, func(a, b catalog.Table) int { return strings.Compare(a.Name, b.Name) })
+	return tables, nil
+}
+
+// CreateTable implements catalog.Catalog.
+func (c *Client) CreateTable(ctx context.Context, table catalog.Table) error {
+	return c.write(ctx, "create table "+table.Database+"."+table.Name, func(ctx context.Context, conn *connection) error {
+		// The server would try a value that is too long again and again before it says so.
+		if err := table.CheckLimits(); err != nil {
+			return err
+		}
+		encoded := encodeTable(table)
+		skipTableStatistics(encoded)
+		err := classify(conn.CreateTableWithEnvironmentContext(ctx, encoded, withoutStatistics()))
+		if !unexplained(err) {
+			return err
+		}
+		if conn.lacksDatabase(ctx, table.Database) {
+			return fmt.Errorf("database %s: %w", table.Database, notFound(err))
+		}
+		// The loser of a race gets whatever the server's own database has to say.
+		if _, lookup := conn.table(ctx, table.Database, table.Name); lookup == nil {
+			return fmt.Errorf("%w: %w", catalog.ErrExists, err)
+		}
+		return err
+	})
+}
+
+// AlterTable implements catalog.Catalog.
+func (c *Client) AlterTable(ctx context.Context, name string, table catalog.Table, when catalog.Condition) error {
+	return c.write(ctx, "alter table "+table.Database+"."+name, func(ctx context.Context, conn *connection) error {
+		stored, err := conn.table(ctx, table.Database, name)
+		if err != nil {
+			return err
+		}
+		if err := table.CheckLimits(); err != nil && hasUsualLimits(stored) {
+			return err
+		}
+		if err := when.Check(decodeTable(stored), table); err != nil {
+			return err
+		}
+		environment := withoutStatistics()
+		if when.Key != "" && c.atomicConditions {
+			environment.Properties["expected_parameter_key"] = when.Key
+			environment.Properties["expected_parameter_value"] = when.Value
+		}
+		return classify(conn.AlterTableWithEnvironmentContext(ctx, stored.Database, stored.Name, encodeTable(table), environment))
+	})
+}
+
+// DropTable implements catalog.Catalog.
+func (c *Client) DropTable(ctx context.Context, database, name string) error {
+	return c.unlessTableIsMissing(ctx, database, name, func(ctx context.Context) error {
+		return c.write(ctx, "drop table "+database+"."+name, func(ctx context.Context, conn *connection) error {
+			const deleteData = false
+			return classify(conn.DropTable(ctx, strings.ToLower(database), strings.ToLower(name), deleteData))
+		})
+	})
+}
+
+// table gives ErrNotFound by the exception's type: get_table_req does not mistake an outage for absence.
+func (c *connection) table(ctx context.Context, database, name string) (*wire.Table, error) {
+	request := &wire.GetTableRequest{Database: strings.ToLower(database), Name: strings.ToLower(name), Capabilities: capabilities()}
+	response, err := c.GetTableReq(ctx, request)
+	if is[*wire.NoSuchObjectException](err) {
+		return nil, notFound(classify(err))
+	}
+	if err != nil {
+		return nil, classify(err)
+	}
+	return response.Table, nil
+}
+
+// hasUsualLimits is false of a table that proves its metastore to store longer values than most.
+func hasUsualLimits(stored *wire.Table) bool {
+	return decodeTable(stored).CheckLimits() == nil
+}
+
+func distinct(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}

@@ -1,0 +1,19 @@
+package memory_test
+
+import (
+	"testing"
+
+	"hivescout/shared/catalog/catalogtest"
+	"hivescout/shared/catalog/memory"
+)
+
+func TestConformance(t *testing.T) {
+	for name, subject := range map[string]catalogtest.Subject{
+		"as 4.0": {Catalog: memory.New()},
+		"as 3.1": {Catalog: memory.New(memory.IgnoreConditions()), IgnoresConditions: true},
+		"as 2.3": {Catalog: memory.New(memory.RefuseNestedChanges()), RefusesNestedChanges: true},
+	} {
+		subject.Root = "s3a://lake"
+		t.Run(name, func(t *testing.T) { catalogtest.Run(t, subject) })
+	}
+}
