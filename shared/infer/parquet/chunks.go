@@ -2,43 +2,68 @@ package parquet
 
 import "math"
 
-// chunks sums up what the row groups say about one leaf column.
+// chunks sums up what the row groups say about one leaf column. Chunks without values count for nothing.
 type chunks struct {
 	codecs    enumSet
 	encodings enumSet
-	// end is the furthest offset that the column's pages reach.
-	end int64
+	// start is the offset of the first chunk, and end the furthest offset that any chunk reaches.
+	start, end int64
 	// mayUseSignBit is false if statistics show that no 32-bit value has its top bit set.
 	mayUseSignBit bool
 }
 
 func (c *chunks) add(other chunks) {
+	if c.codecs == 0 {
+		c.start = other.start
+	}
 	c.codecs |= other.codecs
 	c.encodings |= other.encodings
 	c.end = max(c.end, other.end)
 	c.mayUseSignBit = c.mayUseSignBit || other.mayUseSignBit
 }
 
-// enumSet holds values of a Thrift enum. The top bit stands for all that do not fit.
+// enumSet has a bit for each value of an enum of parquet.thrift. The top bit stands for all that do not fit.
 type enumSet uint32
 
-func setOf(value int64) enumSet {
-	if value < 0 || value > 31 {
-		value = 31
+const (
+	uncompressedCodec enumSet = 1 << iota
+	snappyCodec
+	gzipCodec
+	lzoCodec
+	brotliCodec
+	lz4Codec
+	zstdCodec
+	lz4RawCodec
+)
+
+const (
+	byteStreamSplit enumSet = 1 << 9
+	// knownEncodings are BYTE_STREAM_SPLIT and all before it.
+	knownEncodings = byteStreamSplit<<1 - 1
+)
+
+func setOf[Enum ~int64](values ...Enum) enumSet {
+	var set enumSet
+	for _, value := range values {
+		if value < 0 || value > 31 {
+			value = 31
+		}
+		set |= 1 << value
 	}
-	return 1 << value
+	return set
 }
 
-func chunkEnd(dictionaryOffset, dataOffset, length int64) int64 {
-	start := dataOffset
+// chunkRange gives an impossible range an end beyond any file's.
+func chunkRange(dictionaryOffset, dataOffset, length int64) (start, end int64) {
+	start = dataOffset
 	// Some writers put zero for no dictionary.
 	if 0 < dictionaryOffset && dictionaryOffset < start {
 		start = dictionaryOffset
 	}
 	if start < 0 || length < 0 || start > math.MaxInt64-length {
-		return math.MaxInt64
+		return 0, math.MaxInt64
 	}
-	return start + length
+	return start, start + length
 }
 
 func lackSignBit(least, greatest []byte) bool {

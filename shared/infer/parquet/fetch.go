@@ -69,7 +69,7 @@ func fill(p []byte, r io.ReaderAt, offset int64) error {
 		if err == nil {
 			err = io.ErrUnexpectedEOF
 		}
-		return fmt.Errorf("read Parquet footer: %w", err)
+		return fmt.Errorf("read Parquet file: %w", err)
 	}
 	return nil
 }

@@ -18,12 +18,13 @@ var errTooManyItems = errors.New("a list is implausibly long")
 // before they read it, so the guard hands out lengths from an allowance.
 type guard struct {
 	*thrift.TCompactProtocol
+	input     *thrift.TMemoryBuffer
 	allowance int
 }
 
-func newGuard(footer []byte) *guard {
-	input := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(footer)}
-	return &guard{TCompactProtocol: thrift.NewTCompactProtocolConf(input, &thrift.TConfiguration{})}
+func newGuard(raw []byte) *guard {
+	input := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(raw)}
+	return &guard{TCompactProtocol: thrift.NewTCompactProtocolConf(input, &thrift.TConfiguration{}), input: input}
 }
 
 // ReadListBegin implements thrift.TProtocol.

@@ -1,6 +1,10 @@
 package parquet
 
-import "hivescout/shared/schema"
+import (
+	"strings"
+
+	"hivescout/shared/schema"
+)
 
 func fieldsOf(group *node) []schema.Field {
 	fields := make([]schema.Field, len(group.children))
@@ -38,26 +42,26 @@ func valueType(n *node) schema.Type {
 	case n.annotation == "":
 		return schema.StructOf(fieldsOf(n)...)
 	default:
-		return schema.UnreadableOf("a group marked as " + string(n.annotation))
+		return schema.UnreadableOf("a group marked with a type that does not fit it")
 	}
 }
 
+// listType follows the specification's backward-compatibility rules, which say when the repeated node
+// is itself the element (two levels) and when it only wraps it (three).
 func listType(list *node) schema.Type {
 	repeated := list.children[0]
+	tupleName := list.name + "_tuple"
 	switch {
 	case len(list.children) != 1 || !repeated.repeated:
 		return schema.UnreadableOf("a malformed LIST")
-	case isTwoLevel(list, repeated):
+	case len(repeated.children) != 1, repeated.annotation != "", repeated.name == "array", repeated.name == tupleName:
 		return schema.ArrayOf(valueType(repeated))
+	// The specification sees two levels and Trino three, or the other way round.
+	case repeated.children[0].repeated, strings.EqualFold(repeated.name, "array"), strings.EqualFold(repeated.name, tupleName):
+		return schema.UnreadableOf("a legacy LIST whose layout engines disagree on")
 	default:
 		return schema.ArrayOf(valueType(repeated.children[0]))
 	}
-}
-
-// isTwoLevel reports whether the repeated node is itself the element, by the specification's backward-compatibility rules.
-func isTwoLevel(list, repeated *node) bool {
-	return len(repeated.children) != 1 || repeated.children[0].repeated ||
-		repeated.name == "array" || repeated.name == list.name+"_tuple"
 }
 
 func mapType(n *node) schema.Type {

@@ -10,8 +10,8 @@ import (
 
 // Read returns the columns of a file under their own names, and warnings about engines that cannot read it.
 //
-// It reads the last TailSize bytes of r, and once more if the footer is longer. An error from r comes back wrapped.
-// Every other error is a finding.Finding about the file.
+// It reads the last TailSize bytes of r, once more if the footer is longer, and once more if the codec is LZ4.
+// An error from r comes back wrapped. Every other error is a finding.Finding about the file.
 func Read(r io.ReaderAt, size int64) (schema.Shape, []finding.Finding, error) {
 	raw, err := fetchFooter(r, size)
 	if err != nil {
@@ -26,6 +26,9 @@ func Read(r io.ReaderAt, size int64) (schema.Shape, []finding.Finding, error) {
 		return schema.Shape{}, nil, err
 	}
 	if err := checkOpenable(footer, size); err != nil {
+		return schema.Shape{}, nil, err
+	}
+	if err := checkLZ4Framing(r, footer); err != nil {
 		return schema.Shape{}, nil, err
 	}
 	columns := fieldsOf(root)

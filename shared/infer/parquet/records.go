@@ -65,7 +65,7 @@ func withUnit(family annotation, unit timeUnit) annotation {
 	case unit.IsSetNANOS():
 		return family + "_NANOS"
 	default:
-		return unrecognised
+		return newerLogicalType
 	}
 }
 
@@ -110,7 +110,7 @@ func plainAnnotation(logical logicalType) annotation {
 			return candidate.name
 		}
 	}
-	return unrecognised
+	return newerLogicalType
 }
 
 // decodeChunk reads a ColumnChunk.
@@ -129,16 +129,19 @@ func decodeChunk(in *guard) (chunks, error) {
 		return chunks{}, broken("a column chunk has no metadata")
 	}
 	meta := record.MetaData
+	if meta.NumValues == 0 {
+		return chunks{}, nil
+	}
 	chunk := chunks{
-		codecs: setOf(int64(meta.Codec)),
-		end:    chunkEnd(meta.GetDictionaryPageOffset(), meta.DataPageOffset, meta.TotalCompressedSize),
+		codecs:        setOf(meta.Codec),
+		encodings:     setOf(meta.Encodings...),
+		mayUseSignBit: true,
 	}
-	for _, encoding := range meta.Encodings {
-		chunk.encodings |= setOf(int64(encoding))
+	chunk.start, chunk.end = chunkRange(meta.GetDictionaryPageOffset(), meta.DataPageOffset, meta.TotalCompressedSize)
+	if stats := meta.Statistics; stats != nil {
+		// Old writers ordered unsigned values as signed. Two bounds without the top bit settle it in either order.
+		isBounded := lackSignBit(stats.MinValue, stats.MaxValue) || lackSignBit(stats.Min, stats.Max)
+		chunk.mayUseSignBit = !isBounded && stats.GetNullCount() != meta.NumValues
 	}
-	// Old writers ordered unsigned values as signed. Two bounds without the top bit settle it in either order.
-	stats := meta.Statistics
-	chunk.mayUseSignBit = meta.NumValues != 0 && (stats == nil ||
-		stats.GetNullCount() != meta.NumValues && !lackSignBit(stats.MinValue, stats.MaxValue) && !lackSignBit(stats.Min, stats.Max))
 	return chunk, nil
 }

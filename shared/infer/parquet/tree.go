@@ -24,8 +24,9 @@ const (
 	variant       annotation = "VARIANT"
 	geometry      annotation = "GEOMETRY"
 	geography     annotation = "GEOGRAPHY"
-	// unrecognised is also how arrow-go spells an enum value that it does not know.
-	unrecognised annotation = "<UNSET>"
+	// newerConvertedType is how arrow-go spells an enum value that it does not know.
+	newerConvertedType annotation = "<UNSET>"
+	newerLogicalType   annotation = "NEWER"
 )
 
 // node is a group or a leaf of the file's schema.
