@@ -17,9 +17,6 @@ import (
 	"hivescout/shared/finding"
 )
 
-// maxZstdWindow is the most memory that a zstd file may ask for, and what the zstd tool itself allows unasked.
-const maxZstdWindow = 128 << 20
-
 // codec is a way to compress text. Engines choose it by the exact suffix, and never look at the content.
 type codec struct {
 	name   string
@@ -51,11 +48,6 @@ func startsWith(mark string) func([]byte) bool {
 	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(mark)) }
 }
 
-func startsAsZstd(start []byte) bool {
-	skippable := len(start) >= 4 && start[0]>>4 == 5 && string(start[1:4]) == "\x2a\x4d\x18"
-	return skippable || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd"))
-}
-
 // startsAsBzip2 wants the mark of a first block, or that of the end, after the letters.
 func startsAsBzip2(start []byte) bool {
 	return len(start) >= 10 && string(start[:3]) == "BZh" && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17\x72\x45\x38\x50\x90")
@@ -72,15 +64,6 @@ func startsAsZlib(start []byte) bool {
 func openGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
 
 func openBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
-
-func openZstd(r io.Reader) (io.ReadCloser, error) {
-	// With more than one worker it would read the source from another goroutine.
-	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		return nil, err
-	}
-	return decoder.IOReadCloser(), nil
-}
 
 func findCodec(matches func(*codec) bool) *codec {
 	if i := slices.IndexFunc(codecs, matches); i >= 0 {
@@ -129,9 +112,11 @@ func (c *codec) unsupported() error {
 
 func (c *codec) damaged(err error) error {
 	switch {
+	case errors.As(err, new(finding.Finding)):
+		return err
 	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return finding.New(finding.OverLimit, "The zstd data needs a window of more than %d MiB.", maxZstdWindow>>20).
-			WithRemedy("Compress it again without --long or --ultra.")
+			WithRemedy(smallerZstdWindow)
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 		return finding.New(finding.BrokenFile, "The %s data is cut off.", c.name)
 	default:

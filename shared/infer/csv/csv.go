@@ -38,6 +38,9 @@ func Read(text *lines.Reader, opts Options) (schema.Shape, []finding.Finding, er
 		return schema.Shape{}, nil, err
 	}
 	header, notes := chooseHeader(rows, opts)
+	if header && notes == nil {
+		notes = secondHeader(rows)
+	}
 
 	s := newScanner(text, separator, header)
 	for {

@@ -35,6 +35,20 @@ func chooseHeader(rows []sampleRow, opts Options) (bool, []finding.Finding) {
 	return header, []finding.Finding{finding.New(finding.HeaderAssumed, "Line 1 (%.80q) was taken for %s.", strings.Join(rows[0], ", "), taken)}
 }
 
+// secondHeader notes a line of units or labels below the header. It cannot be told for sure from a row with odd values.
+func secondHeader(rows []sampleRow) []finding.Finding {
+	const fewestRowsBelow = 2
+	if len(rows) < 2+fewestRowsBelow || slices.ContainsFunc(rows[1], isValue) {
+		return nil
+	}
+	if votes := weighHeader(rows[1], rows[2:]); votes.names == 0 || votes.doubts > 0 {
+		return nil
+	}
+	return []finding.Finding{finding.New(finding.HeaderAssumed,
+		"Line 2 (%.80q) was taken for a row of data, though it could be a second header. Its text makes strings of the columns below it.", strings.Join(rows[1], ", ")).
+		WithRemedy("If it holds units or labels, move them into the names on line 1.")}
+}
+
 // spellsHeader allows for columns that were appended to the file or to the table.
 func spellsHeader(first sampleRow, table *schema.Shape) bool {
 	if table == nil || !table.Dialect.Header {
@@ -89,7 +103,7 @@ func weighHeader(first sampleRow, body []sampleRow) headerVotes {
 			if overValues {
 				votes.names++
 			}
-		case numbered || standsApart(cell, below, isYear) || standsApart(cell, below, isDay):
+		case numbered || standsApart(cell, below, isYear) || standsApart(cell, below, isDay) || overValues && standsApart(cell, below, isNotBoolean):
 			votes.labels++
 		case overValues || len(below) == 0:
 			votes.values++
@@ -142,8 +156,10 @@ var (
 
 func isValue(cell string) bool {
 	class := scalar.OfCell([]byte(cell))
-	return class != 0 && (class != scalar.String || untypedValue.MatchString(cell))
+	return class != 0 && (class != scalar.String || untypedValue.MatchString(cell[:min(len(cell), glance)]))
 }
+
+func isNotBoolean(cell string) bool { return scalar.OfCell([]byte(cell)) != scalar.Boolean }
 
 func isYear(cell string) bool { return yearPattern.MatchString(cell) }
 

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ var separatorLine = regexp.MustCompile(`(?i)^"?sep=.?"?[,;\t]*$`)
 
 // checkPreamble refuses lines above the table, since Spark can skip one line at most.
 func checkPreamble(sample [][]byte, rows []sampleRow, opts Options) error {
-	if len(sample) == 0 || lines.IsBlank(sample[0]) {
-		return nil // The scanner reports a blank line.
+	if len(sample) == 0 || lines.IsBlank(sample[0]) || leavesQuoteOpen(sample[0]) && len(sample) > 1 && leavesQuoteOpen(sample[1]) {
+		return nil // The scanner reports a blank line, and a line break in the header.
 	}
 	if separatorLine.Match(sample[0]) {
 		return finding.New(finding.NeedsCopy, "Line 1 (%q) is a hint for Excel. Engines would take it for the header, and the header for a row.", sample[0]).
@@ -23,7 +24,7 @@ func checkPreamble(sample [][]byte, rows []sampleRow, opts Options) error {
 	if opts.Header != nil && !*opts.Header || spellsHeader(rows[0], opts.Expect) && len(rows[0]) >= len(opts.Expect.Fields) {
 		return nil
 	}
-	start := tableStart(rows)
+	start := tableStart(rows, opts.Header != nil || opts.Expect != nil && !opts.Expect.Dialect.Header)
 	if start == 0 {
 		return nil
 	}
@@ -36,8 +37,11 @@ func checkPreamble(sample [][]byte, rows []sampleRow, opts Options) error {
 		WithRemedy("Remove the lines above line %d. If line 1 is the header, name every column in it, or set `csv.separator` in a rule.", start+1)
 }
 
+func leavesQuoteOpen(line []byte) bool { return bytes.Count(line, []byte{quote})%2 == 1 }
+
 // tableStart returns the index of the first row that is not a title or a comment.
-func tableStart(rows []sampleRow) int {
+// When the first line's role is known, mere empty cells do not make it a title.
+func tableStart(rows []sampleRow, roleKnown bool) int {
 	widths := make([]int, len(rows))
 	for i, r := range rows {
 		if r.filled() > 0 && !isComment(r) {
@@ -53,12 +57,12 @@ func tableStart(rows []sampleRow) int {
 	header, sure := weighHeader(top, rows[start+1:]).verdict()
 	lone := first.filled() == 0 || first.filled() == 1 && first[0] != "" && !isValue(first[0])
 	switch {
-	case header && sure:
+	case header && sure && (width > 1 || isComment(first)):
 		return start
 	case len(first) < width && (lone || isComment(first)):
 		return start
-	// A spreadsheet pads a title with separators. Two columns are too few to tell that from a row with an empty cell.
-	case header && lone && width > 2:
+	// A spreadsheet pads a title with separators.
+	case header && lone && width > 1 && !roleKnown:
 		return start
 	default:
 		return 0

@@ -5,7 +5,11 @@ import (
 	"strings"
 )
 
-const sampleSize = 100
+const (
+	sampleSize = 100
+	// glance is how much of a line or a cell a pattern sees, since either may have megabytes.
+	glance = 100
+)
 
 // sampleLines returns the first whole lines of head, blank ones too, so that an index gives a line's number.
 func sampleLines(head []byte, whole bool) [][]byte {

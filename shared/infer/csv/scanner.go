@@ -20,6 +20,7 @@ type scanner struct {
 	evidence   evidence
 	headerLine []byte
 	names      []string
+	footerLine int
 	columns    []scalar.Set
 	// widths counts the rows by their number of cells.
 	widths []tally
@@ -67,6 +68,9 @@ func (s *scanner) take(line []byte, number int) error {
 		if err := s.weighTraits(number); err != nil {
 			return err
 		}
+	}
+	if len(s.columns) > 0 && isFooter(s.row.cells, s.columns[0]) {
+		s.footerLine = number
 	}
 	return s.addCells(s.row.cells, number)
 }
@@ -130,6 +134,10 @@ func (s *scanner) shortRows() tally {
 }
 
 func (s *scanner) finish() ([]finding.Finding, error) {
+	if s.footerLine > 0 && s.footerLine == s.text.Number() && !s.text.Sampled() {
+		return nil, finding.New(finding.NeedsCopy, "Line %d, the last, is a total or a count of rows, and engines would read it as one more row.", s.footerLine).
+			WithRemedy("Remove the last line.")
+	}
 	var notes []finding.Finding
 	if short := s.shortRows(); short.rows > 0 {
 		if s.text.FirstCR() > 0 && s.text.SawLF() {

@@ -146,7 +146,7 @@ func (r *row) isTabular(line []byte) bool {
 	case r.separator == '\t':
 		// Indented text has only its last cell filled.
 		return slices.ContainsFunc(r.cells[:len(r.cells)-1], func(cell []byte) bool { return len(cell) > 0 })
-	case r.separator == ',' && logTime.Match(line):
+	case r.separator == ',' && logTime.Match(line[:min(len(line), glance)]):
 		return false
 	default:
 		return slices.ContainsFunc(r.cells[1:], func(cell []byte) bool { return len(cell) > 0 && cell[0] != ' ' }) ||

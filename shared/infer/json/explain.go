@@ -27,8 +27,7 @@ func explain(line []byte, text *lines.Reader, cause error) error {
 		return finding.New(finding.NeedsCopy, "Line %d is blank, which makes queries fail in Trino and Hive.", number).
 			WithRemedy("Remove the blank lines, including any at the end, for example with `jq -c .`.")
 	}
-	rest := &continuation{text: text, pending: line}
-	return explainLayout(bytes.Clone(line), number, rest)
+	return explainLayout(bytes.Clone(line), text, cause)
 }
 
 // explainOverlong looks for the cause of a line's length, since whole files are often written as one array or with no line breaks.
@@ -47,16 +46,21 @@ func explainOverlong(text *lines.Reader, err error) error {
 	return err
 }
 
-func explainLayout(line []byte, number int, rest *continuation) error {
+func explainLayout(line []byte, text *lines.Reader, cause error) error {
+	number := text.Number()
+	rest := &continuation{text: text, pending: line}
 	decoder := newLenientDecoder(rest)
 	kind := decoder.PeekKind()
 	err := decoder.SkipValue()
-	lastLine := rest.text.Number()
-	outOfSight := rest.text.Sampled() || rest.text.Overlong() != nil
+	lastLine := text.Number()
+	outOfSight := text.Sampled() || text.Overlong() != nil
 	switch {
 	case rest.err != nil && !outOfSight:
 		return rest.err
 	case err != nil && !outOfSight:
+		if lastLine == number && errors.Is(cause, io.ErrUnexpectedEOF) {
+			err = cause // The line ends inside a string, and its break is not to blame.
+		}
 		return broken(number, lastLine, err)
 	case kind == '[':
 		return topLevelArray(number)
