@@ -33,8 +33,10 @@ const (
 const (
 	Conflict      Code = "conflict"
 	ColumnLeftOut Code = "column-left-out"
+	TypeOverride  Code = "type-override"
 	EngineLimit   Code = "engine-limit"
 	ForeignTable  Code = "foreign-table"
+	NewerRelease  Code = "newer-release"
 	TableCap      Code = "table-cap"
 	Refused       Code = "metastore-refused"
 )
@@ -60,8 +62,10 @@ var codes = map[Code]struct {
 
 	Conflict:      {Error, "Move the file to a folder of its own, or write it again to match the others."},
 	ColumnLeftOut: {Warning, "Write the column with another name or type."},
+	TypeOverride:  {Warning, "Give the column a type that holds its values, or remove the override."},
 	EngineLimit:   {Info, "Read the table with another engine."},
 	ForeignTable:  {Info, "Drop that table to let hivescout make its own; the data stays."},
+	NewerRelease:  {Error, "Upgrade hivescout."},
 	TableCap:      {Error, "Add a rule or an exclude for the folders that should not be tables, or raise the cap."},
 	Refused:       {Error, "Change the name or value that the metastore refuses, then crawl the folder."},
 }

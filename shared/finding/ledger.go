@@ -1,5 +1,18 @@
 package finding
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A ledger must fit a DynamoDB item, whatever users name their files.
+const (
+	maxPerCode      = 10
+	maxPerLedger    = 50
+	maxStoredLength = 600
+)
+
 // Ledger is a bounded record of the findings that stand. Its JSON form is stored.
 type Ledger struct {
 	Findings []Finding `json:"findings,omitempty"`
@@ -7,5 +20,103 @@ type Ledger struct {
 	Overflow bool `json:"overflow,omitempty"`
 }
 
+// Scope is what one run looked at, and so which findings it can clear.
+type Scope struct {
+	// Everything says that the run saw every file. Otherwise it saw the Objects.
+	Everything bool
+	Objects    map[string]bool
+}
+
 // IsEmpty reports whether nothing stands.
 func (l Ledger) IsEmpty() bool { return len(l.Findings) == 0 && !l.Overflow }
+
+// Equal reports whether storing m in place of l would change nothing.
+func (l Ledger) Equal(m Ledger) bool {
+	return l.Overflow == m.Overflow && slices.Equal(l.Findings, m.Findings)
+}
+
+// Update replaces what was known about the scope with what was found there now.
+// Findings that stand keep their room, so a stream of bad files does not rewrite a full ledger each time.
+func (l Ledger) Update(scope Scope, found []Finding) Ledger {
+	var standing []Finding
+	if !scope.Everything {
+		standing = slices.DeleteFunc(slices.Clone(l.Findings), func(f Finding) bool { return scope.Objects[f.Object] })
+	}
+	updated := Ledger{Overflow: l.Overflow && !scope.Everything}
+	counts := map[Code]int{}
+	for _, f := range slices.Concat(standing, sorted(found)) {
+		f.Message, f.Remedy = Clip(f.Message, maxStoredLength), Clip(f.Remedy, maxStoredLength)
+		switch {
+		case slices.Contains(updated.Findings, f):
+		case counts[f.Code] == maxPerCode || len(updated.Findings) == maxPerLedger:
+			updated.Overflow = true
+		default:
+			counts[f.Code]++
+			updated.Findings = append(updated.Findings, f)
+		}
+	}
+	updated.Findings = sorted(updated.Findings)
+	return updated
+}
+
+// Group folds findings about many objects into one for each code and remedy, which names the first object and counts the rest.
+// The worst come first.
+func Group(findings []Finding) []Finding {
+	type kind struct {
+		code   Code
+		remedy string
+	}
+	var (
+		grouped []Finding
+		first   = map[kind]int{}
+		others  = map[int]map[string]bool{}
+	)
+	for _, f := range slices.Compact(sorted(findings)) {
+		i, seen := first[kind{f.Code, f.Remedy}]
+		if seen && grouped[i].Object != f.Object {
+			others[i][f.Object] = true
+			continue
+		}
+		if !seen {
+			first[kind{f.Code, f.Remedy}], others[len(grouped)] = len(grouped), map[string]bool{}
+		}
+		grouped = append(grouped, f)
+	}
+	for i, objects := range others {
+		if len(objects) > 0 {
+			grouped[i].Message += fmt.Sprintf(" (and %d more like it)", len(objects))
+		}
+	}
+	return grouped
+}
+
+// Errors returns the findings of severity Error.
+func Errors(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Error })
+}
+
+// Clip shortens text to at most limit characters, as Java and the metastore count them.
+func Clip(text string, limit int) string {
+	length, cut := 0, 0
+	for i, r := range text {
+		if length < limit {
+			cut = i
+		}
+		if length++; r > 0xFFFF {
+			length++
+		}
+		if length > limit {
+			return text[:cut] + "…"
+		}
+	}
+	return text
+}
+
+var rank = map[Severity]int{Error: 0, Warning: 1, Info: 2}
+
+func sorted(findings []Finding) []Finding {
+	return slices.SortedFunc(slices.Values(findings), func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(rank[a.Severity], rank[b.Severity]), cmp.Compare(a.Code, b.Code),
+			cmp.Compare(a.Object, b.Object), cmp.Compare(a.Message, b.Message))
+	})
+}

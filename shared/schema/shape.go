@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // Format is a file format, spelled as in configuration and output.
 type Format string
 
@@ -51,4 +53,17 @@ const (
 // Equal reports whether two shapes agree in every detail.
 func (s Shape) Equal(t Shape) bool {
 	return s.Format == t.Format && s.Dialect == t.Dialect && s.Zstd == t.Zstd && equalFields(s.Fields, t.Fields)
+}
+
+// IsWellFormed reports whether a shape that was stored has every part that merging relies on.
+func (s Shape) IsWellFormed() bool {
+	return slices.Contains(Formats, s.Format) && StructOf(s.Fields...).isWellFormed()
+}
+
+func (t Type) isWellFormed() bool {
+	if t.Kind == Map && t.Key == nil || (t.Kind == Map || t.Kind == Array) && t.Elem == nil {
+		return false
+	}
+	return (t.Key == nil || t.Key.isWellFormed()) && (t.Elem == nil || t.Elem.isWellFormed()) &&
+		!slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.isWellFormed() })
 }

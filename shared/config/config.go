@@ -1,0 +1,196 @@
+// Package config reads hivescout.yaml, and the settings that flags and the stack's parameters give.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v4"
+
+	"hivescout/shared/schema"
+)
+
+// FileName is the usual name of the file.
+const FileName = "hivescout.yaml"
+
+// RetentionProperty is Hive's table property for how long partitions are kept.
+const RetentionProperty = "partition.retention.period"
+
+// Config is the content of hivescout.yaml. The zero value is the default.
+type Config struct {
+	Exclude []string
+	Tables  []Rule
+}
+
+// Rule says how the keys under a path become tables. The zero value sets nothing.
+type Rule struct {
+	Path      Pattern
+	Database  string
+	Name      string
+	Format    schema.Format
+	Separator string
+	Header    *bool
+	// Columns overrides types, by lower-case column name.
+	Columns map[string]schema.Type
+	// Properties are table properties, the retention period among them.
+	Properties map[string]string
+}
+
+// Excludes reports whether a key, relative to the watched prefix, is excluded. A glob that matches a folder excludes all below it.
+func (c Config) Excludes(key string) bool {
+	return slices.ContainsFunc(c.Exclude, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, key) || doublestar.MatchUnvalidated(glob+"/**", key)
+	})
+}
+
+// Load reads and checks a file. Its error has a line for each mistake, as path:line: cause.
+func Load(path string) (Config, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return Config{}, err
+	}
+	return Parse(path, text)
+}
+
+// Parse is Load for text that is already read.
+func Parse(path string, text []byte) (Config, error) {
+	root, err := parseYAML(text)
+	if err != nil {
+		return Config{}, syntaxError(path, err)
+	}
+	var config Config
+	r := reader{path: path}
+	r.fields(root, map[string]func(*yaml.Node){
+		"exclude": func(n *yaml.Node) {
+			r.items(n, func(item *yaml.Node) { config.Exclude = append(config.Exclude, r.glob(item)) })
+		},
+		"tables": func(n *yaml.Node) {
+			r.items(n, func(item *yaml.Node) { config.Tables = append(config.Tables, r.rule(item, config.Tables)) })
+		},
+	})
+	if len(r.mistakes) > 0 {
+		return Config{}, errors.Join(r.mistakes...)
+	}
+	return config, nil
+}
+
+func (r *reader) glob(n *yaml.Node) string {
+	glob := strings.Trim(r.text(n), "/")
+	if !doublestar.ValidatePattern(glob) || strings.Contains(glob, "://") {
+		r.fail(n, "%q is not a glob such as \"**/*.tmp\", relative to the watched prefix", n.Value)
+	}
+	return glob
+}
+
+func (r *reader) rule(n *yaml.Node, earlier []Rule) Rule {
+	rule := Rule{Columns: map[string]schema.Type{}, Properties: map[string]string{}}
+	seen := r.fields(n, map[string]func(*yaml.Node){
+		"path":      func(n *yaml.Node) { rule.Path = r.pattern(n, earlier) },
+		"database":  func(n *yaml.Node) { rule.Database = r.name(n) },
+		"name":      func(n *yaml.Node) { rule.Name = r.name(n) },
+		"format":    func(n *yaml.Node) { rule.Format = oneOf(r, n, schema.Formats) },
+		"csv":       func(n *yaml.Node) { r.csv(n, &rule) },
+		"columns":   func(n *yaml.Node) { r.columns(n, rule.Columns) },
+		"retention": func(n *yaml.Node) { rule.Properties[RetentionProperty] = r.period(n) },
+		// No copies are made yet, so these two mean the same.
+		"copy":       func(n *yaml.Node) { oneOf(r, n, []string{"auto", "never"}) },
+		"properties": func(n *yaml.Node) { r.properties(n, rule.Properties) },
+	})
+	switch {
+	case n.Kind == yaml.MappingNode && seen["path"] == nil:
+		r.fail(n, "a rule needs a path")
+	case seen["name"] != nil && rule.Path.Has(TableCapture):
+		r.fail(seen["name"], "the path has {table}, so the rule cannot set a name too")
+	case seen["database"] != nil && rule.Path.Has(DatabaseCapture):
+		r.fail(seen["database"], "the path has {database}, so the rule cannot set a database too")
+	case seen["csv"] != nil && rule.Format != "" && rule.Format != schema.CSV:
+		r.fail(seen["csv"], "csv options do not apply to the format %s", rule.Format)
+	}
+	return rule
+}
+
+func (r *reader) pattern(n *yaml.Node, earlier []Rule) Pattern {
+	pattern, err := ParsePattern(r.text(n))
+	if err != nil {
+		r.fail(n, "path: %v", err)
+		return nil
+	}
+	if i := slices.IndexFunc(earlier, func(e Rule) bool { return e.Path != nil && e.Path.tables() == pattern.tables() }); i >= 0 {
+		r.fail(n, "rule %d already describes this table", i+1)
+	}
+	return pattern
+}
+
+func (r *reader) name(n *yaml.Node) string {
+	name := r.text(n)
+	if err := CheckName(name); err != nil {
+		r.fail(n, "%v", err)
+	}
+	return name
+}
+
+func (r *reader) period(n *yaml.Node) string {
+	period := r.text(n)
+	if _, err := ParsePeriod(period); err != nil {
+		r.fail(n, "%v", err)
+	}
+	return period
+}
+
+func (r *reader) csv(n *yaml.Node, rule *Rule) {
+	r.fields(n, map[string]func(*yaml.Node){
+		"separator": func(n *yaml.Node) {
+			rule.Separator = strings.Replace(r.text(n), `\t`, "\t", 1)
+			if !separatorSyntax.MatchString(rule.Separator) {
+				r.fail(n, "a separator is one ASCII character other than a letter, digit, quote, backslash or line break, not %q", n.Value)
+			}
+		},
+		"header": func(n *yaml.Node) { rule.Header = new(oneOf(r, n, []string{"true", "false"}) == "true") },
+	})
+}
+
+var separatorSyntax = regexp.MustCompile(`^[^[:alnum:]"\\\r\n\x00[:^ascii:]]$`)
+
+func (r *reader) columns(n *yaml.Node, columns map[string]schema.Type) {
+	r.pairs(n, func(key, value *yaml.Node) {
+		columnType, err := schema.ParseType(r.text(value))
+		if err != nil {
+			r.fail(value, "column %q: %v", key.Value, err)
+		}
+		columns[schema.Lower(key.Value)] = columnType
+	})
+}
+
+func (r *reader) properties(n *yaml.Node, properties map[string]string) {
+	r.pairs(n, func(key, value *yaml.Node) {
+		if reservedProperty.MatchString(key.Value) && !settableProperty.MatchString(key.Value) {
+			r.fail(key, "the property %q is not a rule's to set: hivescout or the metastore keeps it", key.Value)
+		}
+		if key.Value == RetentionProperty {
+			r.period(value)
+		}
+		properties[key.Value] = r.text(value)
+	})
+}
+
+var (
+	reservedProperty = regexp.MustCompile(`(?i)^(hivescout\.|spark\.sql\.|(external|external\.table\.purge|transactional|skip\.header\.line\.count|presto_view)$)`)
+	settableProperty = regexp.MustCompile(`^hivescout\.(sync\.interval|retention\.basis)$`)
+	nameSyntax       = regexp.MustCompile(`^[a-z0-9]+(_[a-z0-9]+)*$`)
+)
+
+// MaxNameLength leaves room, within the 128 characters that every metastore takes, for a hash and a suffix such as __rebuild.
+const MaxNameLength = 110
+
+// CheckName says why a name cannot be a database's or a table's.
+func CheckName(name string) error {
+	if !nameSyntax.MatchString(name) || len(name) > MaxNameLength {
+		return fmt.Errorf("%q is not a name: use up to %d of a-z and 0-9, with single _ between them", name, MaxNameLength)
+	}
+	return nil
+}

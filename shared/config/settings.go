@@ -1,0 +1,90 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Engine is a query engine that reads the tables.
+type Engine string
+
+// The engines whose readers the table definitions are made for.
+const (
+	Trino Engine = "trino"
+	Spark Engine = "spark"
+	Hive  Engine = "hive"
+)
+
+var engines = []Engine{Trino, Spark, Hive}
+
+// Settings are the same for every table of an installation.
+type Settings struct {
+	// Installation tells this installation's tables from another's in the same metastore.
+	Installation string
+	Database     string
+	// Engines must read every declared column right.
+	Engines      []Engine
+	TrinoCatalog string
+	// Scheme is that of table locations: s3a or s3.
+	Scheme    string
+	MaxTables int
+}
+
+// Serves reports whether the engine must be served.
+func (s Settings) Serves(engine Engine) bool { return slices.Contains(s.Engines, engine) }
+
+// Option is a setting as a flag and as an environment variable.
+type Option struct{ Name, Default, Usage string }
+
+// Options lists every field of Settings.
+var Options = []Option{
+	{"database", "hivescout", "database for new tables, created if missing"},
+	{"engines", "trino,spark", "engines that must read every column right: trino, spark, hive"},
+	{"trino-catalog", "hive", "name of this metastore's catalog in Trino, which views must know"},
+	{"scheme", "s3a", "scheme of table locations: s3a or s3"},
+	{"installation", "cli", "name that marks tables as this installation's own"},
+	{"max-tables", "1000", "most tables that this installation creates"},
+}
+
+// Variable returns the environment variable for a flag.
+func Variable(flag string) string {
+	return "HIVESCOUT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// ReadSettings checks the values that lookup gives for the names of Options. An empty value means the default.
+func ReadSettings(lookup func(name string) string) (Settings, error) {
+	values := map[string]string{}
+	for _, option := range Options {
+		if values[option.Name] = strings.TrimSpace(lookup(option.Name)); values[option.Name] == "" {
+			values[option.Name] = option.Default
+		}
+	}
+	s := Settings{
+		Installation: values["installation"],
+		Database:     strings.ToLower(values["database"]),
+		TrinoCatalog: strings.ToLower(values["trino-catalog"]),
+		Scheme:       values["scheme"],
+	}
+	var mistakes []error
+	if err := CheckName(s.Database); err != nil {
+		mistakes = append(mistakes, fmt.Errorf("database: %w", err))
+	}
+	for name := range strings.SplitSeq(values["engines"], ",") {
+		engine := Engine(strings.ToLower(strings.TrimSpace(name)))
+		if !slices.Contains(engines, engine) {
+			mistakes = append(mistakes, fmt.Errorf("engines: expected %s, not %q", list(engines), name))
+		}
+		s.Engines = append(s.Engines, engine)
+	}
+	if s.Scheme != "s3a" && s.Scheme != "s3" {
+		mistakes = append(mistakes, fmt.Errorf("scheme: expected s3a or s3, not %q", s.Scheme))
+	}
+	var err error
+	if s.MaxTables, err = strconv.Atoi(values["max-tables"]); err != nil || s.MaxTables < 1 {
+		mistakes = append(mistakes, fmt.Errorf("max-tables: expected a number from 1 up, not %q", values["max-tables"]))
+	}
+	return s, errors.Join(mistakes...)
+}
