@@ -1,0 +1,140 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/finding"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+)
+
+// define makes the plan that takes the metastore to the fitted table. An Alter that changes nothing becomes Keep.
+func (p planner) define(f *fitting, action Action) Plan {
+	declared, err := recipe.Declare(f.shape, f.keys, p.settings)
+	if err != nil {
+		// A shape is declared as it grows, so only a change of settings can lead here.
+		return refusal(p.Observation, finding.New(finding.Conflict, "%v", err))
+	}
+	next := record.Record{Shape: f.shape, Columns: p.withOverrides(declared.Columns, f.shape.Format), Properties: p.Target.Rule.Properties}
+	columns := p.keepEdits(next.Columns, f)
+	plan := Plan{Action: action, Format: f.shape.Format, Findings: p.findings(f), Withheld: f.withheld}
+	next.Problems = p.record.Problems.Update(p.Scope(), finding.Errors(plan.Findings))
+	for _, found := range slices.Concat(declared.Findings, unsuitedTypes(f.shape.Format, declared.Columns, columns)) {
+		plan.Findings = append(plan.Findings, found.About(p.Target.Source))
+	}
+
+	table := p.defineTable(f, columns, action)
+	if recipe.NeedsView(f.shape) {
+		noteKeptTypes(next.Columns, columns)
+	}
+	if action == Alter && len(f.keys) > 0 {
+		next.StalePartitions = p.record.StalePartitions || !onlyAppends(p.Family.Table.Storage, table.Storage)
+		plan.RefreshAll = next.StalePartitions
+	}
+	next.Put(table.Parameters)
+	if recipe.NeedsView(f.shape) {
+		plan.View, plan.PutView = p.defineView(table, columns)
+	}
+	if action == Alter && table.Equal(*p.Family.Table) {
+		plan.Action = Keep
+	} else {
+		record.NextRevision(table.Parameters)
+	}
+	plan.Table = &table
+	plan.Carry = action == Rebuild && len(f.keys) > 0 && recipe.SameColumns(p.Family.Table.PartitionKeys, f.keys)
+	p.planPartitions(&plan, f)
+	if why, blocked := p.obstacle(plan); blocked {
+		return refusal(p.Observation, why)
+	}
+	return plan
+}
+
+func (p planner) obstacle(plan Plan) (finding.Finding, bool) {
+	needed := []string{plan.Table.Name}
+	if plan.Action == Rebuild {
+		needed = append(needed, record.AsideName(p.Family.Mark.Name))
+	}
+	if i := slices.IndexFunc(needed, func(name string) bool { return p.Family.Taken[name] }); i >= 0 {
+		why := finding.New(finding.Refused, "the table needs the name %s.%s, which another table has", plan.Table.Database, needed[i])
+		return why.WithRemedy("Rename or drop that table, then crawl the folder."), true
+	}
+	if err := plan.Table.CheckLimits(); err != nil {
+		return finding.New(finding.Refused, "%v", err), true
+	}
+	return finding.Finding{}, false
+}
+
+// defineTable starts from the live table, if there is one, so that all that a person set stays.
+func (p planner) defineTable(f *fitting, columns []catalog.Column, action Action) catalog.Table {
+	mark := p.Family.Mark
+	table := catalog.Table{Database: mark.Database, Type: catalog.External, Parameters: map[string]string{}}
+	table.Storage = recipe.Storage(f.shape, columns, p.Target.Location)
+	var before map[string]string
+	if live := p.Family.Table; live != nil {
+		table = live.Clone()
+		table.Storage = p.keepStorageEdits(live.Storage, recipe.Storage(f.shape, columns, live.Storage.Location))
+		before = withAll(recipe.Parameters(p.record.Shape), p.record.Properties)
+	}
+	if action != Alter {
+		table.Name = p.Family.TableName(recipe.NeedsView(f.shape))
+	}
+	if !recipe.SameColumns(table.PartitionKeys, f.keys) {
+		table.PartitionKeys = slices.Clone(f.keys)
+	}
+	followChanges(table.Parameters, before, withAll(recipe.Parameters(f.shape), p.Target.Rule.Properties))
+	recipe.SetSparkSchema(&table, f.shape)
+	mark.Put(table.Parameters)
+	return table
+}
+
+func (p planner) keepStorageEdits(live, wanted catalog.Storage) catalog.Storage {
+	before := recipe.Storage(p.record.Shape, nil, live.Location)
+	if before.SerDe.Library != wanted.SerDe.Library {
+		return wanted
+	}
+	storage := live.Clone()
+	storage.Columns = wanted.Columns
+	if storage.SerDe.Parameters == nil {
+		storage.SerDe.Parameters = map[string]string{}
+	}
+	// Spark's path must follow the location, wherever a person has moved that.
+	delete(before.SerDe.Parameters, recipe.SparkPath)
+	followChanges(storage.SerDe.Parameters, before.SerDe.Parameters, wanted.SerDe.Parameters)
+	return storage
+}
+
+func (p planner) defineView(table catalog.Table, columns []catalog.Column) (*catalog.Table, bool) {
+	mark := p.Family.Mark
+	if p.Family.Taken[mark.Name] {
+		return nil, false
+	}
+	of := recipe.ViewOf{Name: mark.Name, Raw: table, Columns: columns, TrinoCatalog: p.settings.TrinoCatalog}
+	sum := sha256.Sum256([]byte(recipe.View(of, nil).ViewOriginalText))
+	digest := hex.EncodeToString(sum[:8])
+	if live := p.Family.View; live != nil && live.Parameters[record.ViewProperty] == digest &&
+		live.Parameters[record.ProblemProperty] == table.Parameters[record.ProblemProperty] {
+		return live, false
+	}
+	view := recipe.View(of, p.Family.View)
+	mark.Put(view.Parameters)
+	view.Parameters[record.ViewProperty] = digest
+	// People describe the view, not the table beneath it.
+	followChanges(view.Parameters, only(view.Parameters, record.ProblemProperty), only(table.Parameters, record.ProblemProperty))
+	return &view, true
+}
+
+func only(parameters map[string]string, key string) map[string]string {
+	if value, found := parameters[key]; found {
+		return map[string]string{key: value}
+	}
+	return nil
+}
+
+func withAll(parameters, more map[string]string) map[string]string {
+	maps.Copy(parameters, more)
+	return parameters
+}

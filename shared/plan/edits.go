@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/finding"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+	"hivescout/shared/schema"
+)
+
+func (p planner) withOverrides(columns []recipe.Column, format schema.Format) []record.Column {
+	ours := make([]record.Column, len(columns))
+	for i, column := range columns {
+		ours[i] = record.Column{Name: column.Name, Type: column.Type.String(), Comment: column.Comment}
+		if chosen, found := p.Target.Rule.Columns[column.Name]; found && (format != schema.CSV || !chosen.IsNested()) {
+			ours[i].Type = chosen.String()
+		}
+	}
+	return ours
+}
+
+// keepEdits merges three ways: a column follows the files only where the live table still has what we last gave it.
+func (p planner) keepEdits(next []record.Column, f *fitting) []catalog.Column {
+	live := p.liveColumns()
+	switch {
+	case !f.isLive:
+		return keepEditsOfNamesakes(live, byName(p.record.Columns), next)
+	case f.shape.Format == schema.CSV:
+		return keepEditsByPosition(live, p.record.Columns, next)
+	default:
+		return keepEditsByName(live, byName(p.record.Columns), next)
+	}
+}
+
+// liveColumns returns the columns with the types that users see.
+func (p planner) liveColumns() []catalog.Column {
+	if p.Family.Table == nil {
+		return nil
+	}
+	columns := slices.Clone(p.Family.Table.Storage.Columns)
+	if recipe.NeedsView(p.record.Shape) {
+		for i, ours := range p.record.Columns[:min(len(columns), len(p.record.Columns))] {
+			columns[i].Type = cmp.Or(ours.Kept, ours.Type)
+		}
+	}
+	return columns
+}
+
+func noteKeptTypes(ours []record.Column, columns []catalog.Column) {
+	for i, column := range columns[:min(len(columns), len(ours))] {
+		if column.Type != ours[i].Type {
+			ours[i].Kept = column.Type
+		}
+	}
+}
+
+// keepEditsOfNamesakes is for a table made anew, whose columns and order are the files' alone.
+func keepEditsOfNamesakes(live []catalog.Column, before map[string]record.Column, next []record.Column) []catalog.Column {
+	var columns []catalog.Column
+	for _, ours := range next {
+		column := asColumn(ours)
+		if i := slices.IndexFunc(live, func(c catalog.Column) bool { return c.Name == ours.Name }); i >= 0 {
+			old, known := before[ours.Name]
+			if !known {
+				old.Type = live[i].Type
+			}
+			column = follow(live[i], old, ours)
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+func keepEditsByPosition(live []catalog.Column, before, next []record.Column) []catalog.Column {
+	columns := slices.Clone(live)
+	for i, ours := range next {
+		switch {
+		case i < len(live) && i < len(before):
+			columns[i] = follow(live[i], before[i], ours)
+		case i >= len(live) && len(next) > len(before):
+			// A column that a person dropped from the end returns only when a new one needs its place behind it.
+			columns = append(columns, asColumn(ours))
+		}
+	}
+	return columns
+}
+
+func keepEditsByName(live []catalog.Column, before map[string]record.Column, next []record.Column) []catalog.Column {
+	var columns []catalog.Column
+	after, present := byName(next), map[string]bool{}
+	for _, column := range live {
+		present[column.Name] = true
+		old, wasOurs := before[column.Name]
+		ours, isOurs := after[column.Name]
+		switch {
+		case wasOurs && isOurs:
+			columns = append(columns, follow(column, old, ours))
+		case !wasOurs || !strings.EqualFold(column.Type, old.Type):
+			columns = append(columns, column)
+		}
+	}
+	for _, ours := range next {
+		if _, dropped := before[ours.Name]; !dropped && !present[ours.Name] {
+			columns = append(columns, asColumn(ours))
+		}
+	}
+	return columns
+}
+
+// Types are compared without case, since an engine that rewrites a table may lower-case the names inside a struct.
+func follow(live catalog.Column, before, next record.Column) catalog.Column {
+	if strings.EqualFold(live.Type, before.Type) {
+		live.Type = next.Type
+	}
+	if live.Comment == before.Comment {
+		live.Comment = next.Comment
+	}
+	return live
+}
+
+// followChanges applies to live what changed from before to next, and leaves every other entry as a person may have set it.
+func followChanges(live, before, next map[string]string) {
+	for key, old := range before {
+		if _, stays := next[key]; !stays && live[key] == old {
+			delete(live, key)
+		}
+	}
+	for key, value := range next {
+		if old, had := before[key]; !had || old != value {
+			live[key] = value
+		}
+	}
+}
+
+func asColumn(ours record.Column) catalog.Column {
+	return catalog.Column{Name: ours.Name, Type: ours.Type, Comment: ours.Comment}
+}
+
+func byName(columns []record.Column) map[string]record.Column {
+	named := make(map[string]record.Column, len(columns))
+	for _, column := range columns {
+		named[column.Name] = column
+	}
+	return named
+}
+
+// unsuitedTypes warns of a type, from a rule or from a person, that the files' values do not all have.
+func unsuitedTypes(format schema.Format, found []recipe.Column, columns []catalog.Column) []finding.Finding {
+	types := make(map[string]string, len(columns))
+	for _, column := range columns {
+		types[column.Name] = column.Type
+	}
+	var findings []finding.Finding
+	for _, column := range found {
+		if chosen, err := schema.ParseType(types[column.Name]); err == nil && !recipe.Suits(format, chosen, column) {
+			findings = append(findings, finding.New(finding.TypeOverride,
+				"the column %q was given the type %s, but its values need %s; those that do not fit read as NULL or fail", column.Name, chosen, column.Type))
+		}
+	}
+	return findings
+}

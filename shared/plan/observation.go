@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"hivescout/shared/catalog"
+	"hivescout/shared/infer"
+	"hivescout/shared/layout"
+	"hivescout/shared/record"
+	"hivescout/shared/store"
+)
+
+// Reach is how far an observer has looked. Most uploads are settled by the first.
+type Reach int
+
+const (
+	// Hinted covers the files that events named, and all files of their partitions if those are new.
+	Hinted Reach = iota
+	// Witnessed adds a few other files, to show whether the table still has any that fit it.
+	Witnessed
+	// Surveyed covers a listing of the table's root.
+	Surveyed
+)
+
+// Observation is what S3 and the metastore hold for one table.
+type Observation struct {
+	Target layout.Target
+	Family record.Family
+	// Enrolled says that the register has the table, although the metastore does not: it was dropped, or is being created right now.
+	Enrolled bool
+	// Foreign is someone else's table at this location.
+	Foreign *catalog.Table
+	// Marker is set if the files belong to a table format such as Delta Lake.
+	Marker *layout.Marker
+
+	Reach Reach
+	// Files are sorted by key.
+	Files []File
+	// Complete says that Files is all that the source has.
+	Complete  bool
+	Witnesses []File
+	// Gone has the URIs of files that were looked for and no longer exist.
+	Gone []string
+	// Partitions are the registered ones among the folders of Files, by name.
+	Partitions map[string]catalog.Partition
+
+	// Recheck says that the files looked for include those that had errors, so that their absence may allow a table.
+	Recheck bool
+	// Rebuild asks for a table made from the files alone, as if it had no history.
+	Rebuild bool
+	// AlterRefused says that the metastore has refused this change of types, which leaves only a rebuild.
+	AlterRefused bool
+}
+
+// File is an object that engines would read.
+type File struct {
+	store.Object
+	URI      string
+	Folder   *layout.Folder
+	Excluded bool
+	// Content is nil for a file that was not read.
+	Content *infer.File
+}
+
+// IsCandidate reports whether the file's key allows it to be part of a table.
+func (f File) IsCandidate() bool {
+	return !f.Excluded && f.Folder.Problem == nil && (f.Content == nil || !f.Content.Empty)
+}
+
+func (f File) isSound() bool { return f.IsCandidate() && f.Content != nil && f.Content.Problem == nil }

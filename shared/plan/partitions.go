@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"slices"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/recipe"
+	"hivescout/shared/schema"
+)
+
+// onlyAppends reports whether partitions that keep the old storage still read their old files right.
+func onlyAppends(old, next catalog.Storage) bool {
+	next = next.Clone()
+	next.Columns = next.Columns[:min(len(old.Columns), len(next.Columns))]
+	return recipe.ReadsAlike(next, old)
+}
+
+func (p planner) planPartitions(plan *Plan, f *fitting) {
+	if len(f.keys) == 0 {
+		return
+	}
+	plan.Partitions = len(f.folders)
+	for _, folder := range f.folders {
+		name := folder.Partition()
+		registered, found := p.Partitions[name]
+		switch {
+		case !found || plan.Action == Rebuild && !plan.Carry:
+			plan.Add = append(plan.Add, Partition{Name: name, Values: folder.Values, Location: folder.Location})
+		case plan.Action != Rebuild && outgrows(folder, registered, plan.Table.Storage):
+			plan.Refresh = append(plan.Refresh, name)
+		}
+	}
+}
+
+// outgrows reports whether a folder's files have a column of the table that their partition lacks.
+// An appended column is left off the other partitions, which would take a write each for no gain.
+func outgrows(folder folder, partition catalog.Partition, table catalog.Storage) bool {
+	if recipe.ReadsAlike(table, partition.Storage) {
+		return false
+	}
+	if !onlyAppends(partition.Storage, table) {
+		return true
+	}
+	lacking := map[string]bool{}
+	for _, column := range table.Columns[len(partition.Storage.Columns):] {
+		lacking[column.Name] = true
+	}
+	return slices.ContainsFunc(folder.files, func(file File) bool {
+		if !file.isSound() {
+			return file.Content == nil
+		}
+		fields := file.Content.Shape.Fields
+		if file.Content.Shape.Format == schema.CSV {
+			return len(fields) > len(partition.Storage.Columns)
+		}
+		return slices.ContainsFunc(fields, func(field schema.Field) bool { return lacking[schema.Lower(field.Name)] })
+	})
+}

@@ -1,0 +1,151 @@
+// Package plan works out, from what S3 and the metastore hold, what should change. It does no I/O.
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/config"
+	"hivescout/shared/finding"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+	"hivescout/shared/schema"
+)
+
+// Action is what happens to the table itself. The values are printed.
+type Action string
+
+// Resume finishes or clears away a rebuild that was cut short, after which the table is planned again.
+const (
+	Keep    Action = "none"
+	Create  Action = "create"
+	Alter   Action = "alter"
+	Rebuild Action = "rebuild"
+	Drop    Action = "drop"
+	Resume  Action = "resume"
+)
+
+// Plan is the changes to one table, and what users should know about it.
+type Plan struct {
+	// NeedsMore says that the observation is too narrow to decide on. Nothing else is then set.
+	NeedsMore bool
+
+	Action Action
+	// Table holds the files once the plan is applied. It is nil if no table serves them.
+	Table *catalog.Table
+	// View is the typed view over Table, if it needs one. PutView says that it is missing or out of date.
+	View    *catalog.Table
+	PutView bool
+	Format  schema.Format
+
+	// Add has the partitions to register, and Partitions counts the observed ones that the table serves, those too.
+	Add        []Partition
+	Partitions int
+	// Refresh names the partitions that must take the table's columns. RefreshAll stands for every one.
+	Refresh    []string
+	RefreshAll bool
+	// Carry says that a rebuild keeps the old table's partitions, apart from those in Withheld.
+	Carry    bool
+	Withheld map[string]bool
+
+	Findings []finding.Finding
+}
+
+// Partition is a folder to register.
+type Partition struct {
+	Name     string
+	Values   []string
+	Location string
+}
+
+// IsEmpty reports whether applying the plan would write nothing.
+func (p Plan) IsEmpty() bool {
+	return p.Action == Keep && !p.PutView && len(p.Add) == 0 && len(p.Refresh) == 0 && !p.RefreshAll
+}
+
+// Make plans one table.
+func Make(o Observation, settings config.Settings) Plan {
+	switch {
+	case o.Marker != nil:
+		return underTableFormat(o)
+	case o.Foreign != nil:
+		return refusal(o, finding.New(finding.ForeignTable,
+			"the table %s.%s already has this location, and is not this installation's to change", o.Foreign.Database, o.Foreign.Name))
+	case o.Family.Aside != nil && o.Family.Aside.Parameters[record.RebuildProperty] == record.Ready:
+		return Plan{Action: Resume}
+	}
+	p := planner{Observation: o, settings: settings}
+	var plan Plan
+	if o.Family.Table == nil {
+		plan = p.planNew()
+	} else {
+		plan = p.planLive()
+	}
+	// An upload leaves a half-built table alone, since its builder may only be giving way.
+	if o.Family.Aside != nil && o.Complete && plan.Action != Rebuild {
+		return Plan{Action: Resume}
+	}
+	return plan
+}
+
+func underTableFormat(o Observation) Plan {
+	why := finding.New(finding.TableFormat, "the folder is a table in %s format, and a plain table over its files would show deleted rows", o.Marker.Format)
+	plan := Plan{Action: Keep, Findings: []finding.Finding{why.About(o.Marker.URI)}}
+	if o.Family.Exists() || o.Enrolled {
+		plan.Action = Drop
+	}
+	return plan
+}
+
+func refusal(o Observation, why finding.Finding) Plan {
+	return Plan{Action: Keep, Findings: []finding.Finding{why.About(o.Target.Source)}}
+}
+
+type planner struct {
+	Observation
+	settings config.Settings
+	// record is the live table's, and zero if there is none.
+	record record.Record
+}
+
+func (p planner) planNew() Plan {
+	cured := p.Recheck && !slices.ContainsFunc(p.Files, File.IsCandidate)
+	if p.Reach < Surveyed && (cured || slices.ContainsFunc(p.Files, File.isSound)) {
+		return Plan{NeedsMore: true}
+	}
+	fresh := p.fitFresh()
+	if !fresh.serves() {
+		return Plan{Action: Keep, Format: fresh.format, Findings: p.findings(fresh)}
+	}
+	return p.define(fresh, Create)
+}
+
+func (p planner) planLive() Plan {
+	var err error
+	if p.record, err = record.Read(*p.Family.Table); err != nil {
+		if _, newer := errors.AsType[*record.NewerError](err); newer {
+			return refusal(p.Observation, finding.New(finding.NewerRelease, "%v", err))
+		}
+		p.Rebuild = true
+	}
+	grown := p.fitLive()
+	partitionsAppeared := len(grown.keys) == 0 && slices.ContainsFunc(p.Files, func(f File) bool { return f.isSound() && len(f.Folder.Keys) > 0 })
+	outgrown := slices.ContainsFunc(p.Files, File.isSound) && !grown.anyFits && !slices.ContainsFunc(p.Witnesses, grown.fits)
+	if p.Reach < Surveyed && (p.Rebuild || partitionsAppeared || outgrown) {
+		return Plan{NeedsMore: true}
+	}
+	if p.Rebuild || partitionsAppeared || outgrown && p.Complete {
+		if fresh := p.fitFresh(); fresh.serves() {
+			return p.define(fresh, Rebuild)
+		}
+	}
+	switch {
+	case p.record.Shape.Format == "":
+		return refusal(p.Observation, finding.New(finding.Conflict, "%v, and the files make no table to replace this one", err))
+	case p.AlterRefused || recipe.NeedsView(grown.shape) != recipe.NeedsView(p.record.Shape):
+		return p.define(grown, Rebuild)
+	default:
+		return p.define(grown, Alter)
+	}
+}

@@ -1,0 +1,190 @@
+// Package recipe turns the shape of files into a table definition that Trino, Spark and Hive read right.
+package recipe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/config"
+	"hivescout/shared/finding"
+	"hivescout/shared/schema"
+)
+
+// Column is a column as users see it.
+type Column struct {
+	Name    string
+	Type    schema.Type
+	Comment string
+	// Unsettled marks a column that was seen only empty.
+	Unsettled bool
+}
+
+// Declaration is the columns that can be declared for a shape, and what had to give way.
+type Declaration struct {
+	Columns []Column
+	// Findings have no Object.
+	Findings []finding.Finding
+}
+
+// Declare chooses the columns for a shape. Its error is a finding.Finding that says why no table reads such files in place.
+func Declare(shape schema.Shape, keys []catalog.Column, settings config.Settings) (Declaration, error) {
+	d := declarer{format: shape.Format, settings: settings, taken: map[string]bool{}}
+	for _, key := range keys {
+		d.taken[key.Name] = true
+	}
+	if shape.Format == schema.CSV {
+		d.declareByPosition(shape.Fields)
+	} else {
+		d.declareByName(shape.Fields)
+	}
+	if shape.Zstd {
+		d.Findings = append(d.Findings, finding.New(finding.EngineLimit, "Hive reads zstd text only with Hadoop's native library"))
+	}
+	if d.problem == nil && len(d.Columns) == 0 {
+		d.problem = finding.New(finding.NeedsCopy, "the file has no column that engines can read, apart from partition keys%s", d.firstCause()).
+			WithRemedy("Write the data with at least one column of a plain name and type.")
+	}
+	return d.Declaration, d.problem
+}
+
+type declarer struct {
+	Declaration
+	format   schema.Format
+	settings config.Settings
+	taken    map[string]bool
+	problem  error
+}
+
+func (d *declarer) firstCause() string {
+	if len(d.Findings) == 0 {
+		return ""
+	}
+	return ": " + d.Findings[0].Message
+}
+
+const maxHeaderName = 120
+
+// Engines read CSV by position, so every column is declared, under a name of our choice.
+func (d *declarer) declareByPosition(fields []schema.Field) {
+	for i, f := range fields {
+		base := headerName(f.Name)
+		if base == "" {
+			base = fmt.Sprintf("col%d", i+1)
+		}
+		column := Column{Name: base, Unsettled: f.Type.Kind == schema.Unknown}
+		for n := 2; d.taken[column.Name]; n++ {
+			column.Name = fmt.Sprintf("%s_%d", base, n)
+		}
+		d.taken[column.Name] = true
+		column.Type, _ = d.declareType(f.Name, f.Type, false)
+		if schema.Lower(f.Name) != column.Name {
+			column.Comment = finding.Clip(printable(f.Name), catalog.MaxColumnComment)
+		}
+		d.Columns = append(d.Columns, column)
+	}
+}
+
+// headerName keeps the letters and digits of any script, joined by single underscores.
+func headerName(cell string) string {
+	words := strings.FieldsFunc(schema.Lower(cell), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
+	})
+	return strings.TrimRight(catalog.Truncate(strings.Join(words, "_"), maxHeaderName), "_")
+}
+
+func printable(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text))
+}
+
+// Parquet and JSON are read by name, so a column can be left out but not renamed.
+func (d *declarer) declareByName(fields []schema.Field) {
+	for _, f := range d.withoutTwins("", fields) {
+		name := schema.Lower(f.Name)
+		if d.taken[name] || !d.allowsColumnName(f.Name) {
+			continue
+		}
+		declared, readable := d.declareType(f.Name, f.Type, false)
+		if !readable {
+			continue
+		}
+		if length := catalog.Length(declared.String()); length > catalog.MaxColumnType {
+			d.leaveOut(f.Name, "its type takes %d characters, and the metastore stores %d", length, catalog.MaxColumnType)
+			continue
+		}
+		d.Columns = append(d.Columns, Column{
+			Name: name, Type: declared, Comment: finding.Clip(f.Type.Note, catalog.MaxColumnComment), Unsettled: isUnsettled(f.Type),
+		})
+	}
+}
+
+func isUnsettled(t schema.Type) bool {
+	return t.Kind == schema.Unknown || t.Kind == schema.Array && isUnsettled(*t.Elem)
+}
+
+// withoutTwins removes the fields whose names differ only in case, of which each engine would pick another.
+func (d *declarer) withoutTwins(path string, fields []schema.Field) []schema.Field {
+	spellings := make(map[string][]string, len(fields))
+	for _, f := range fields {
+		spellings[schema.Lower(f.Name)] = append(spellings[schema.Lower(f.Name)], f.Name)
+	}
+	return slices.DeleteFunc(slices.Clone(fields), func(f schema.Field) bool {
+		twins := spellings[schema.Lower(f.Name)]
+		switch {
+		case len(twins) == 1:
+			return false
+		case d.format == schema.JSON:
+			d.problem = finding.New(finding.NeedsCopy, "the keys %q and %q differ only in case, and Spark reads one of them as NULL", path+twins[0], path+twins[1]).
+				WithRemedy("Spell each key in one way.")
+		default:
+			d.leaveOut(path+f.Name, "another column's name differs from it only in case")
+		}
+		return true
+	})
+}
+
+// A column named like one of these breaks the whole table in Trino.
+var trinoHiddenColumns = []string{"$path", "$bucket", "$file_size", "$file_modified_time", "$partition"}
+
+func (d *declarer) allowsColumnName(name string) bool {
+	switch {
+	case name == "" || name != printable(name):
+		d.leaveOut(name, "its name is empty, is padded, or has a control character")
+		return false
+	case catalog.Length(name) > catalog.MaxColumnName:
+		d.leaveOut(name, "the metastore stores names of up to %d characters", catalog.MaxColumnName)
+		return false
+	case slices.Contains(trinoHiddenColumns, schema.Lower(name)):
+		d.leaveOut(name, "Trino keeps that name for itself")
+		return false
+	case strings.ContainsAny(name, ".:"), d.format == schema.Parquet && strings.ContainsAny(name, " ,;(){}="):
+		return d.keepsDespite(config.Hive, name, "its name")
+	default:
+		return true
+	}
+}
+
+// keepsDespite decides about a column that one engine cannot read.
+func (d *declarer) keepsDespite(engine config.Engine, path, cause string) bool {
+	if d.settings.Serves(engine) {
+		d.leaveOut(path, "%s cannot read it because of %s, and %s is among the engines to serve", engine, cause, engine)
+		return false
+	}
+	note := finding.New(finding.EngineLimit, "%s fails on the column %q, or misreads it, because of %s", engine, finding.Clip(path, maxQuoted), cause)
+	d.Findings = append(d.Findings, note.WithRemedy("Add %s to the engines to leave the column out, or write it in another way.", engine))
+	return true
+}
+
+const maxQuoted = 200
+
+func (d *declarer) leaveOut(path, format string, args ...any) {
+	d.Findings = append(d.Findings,
+		finding.New(finding.ColumnLeftOut, "the column %q is left out: %s", finding.Clip(path, maxQuoted), fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,133 @@
+package recipe
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/schema"
+)
+
+const (
+	trinoViewStart = "/* Presto View: "
+	trinoViewEnd   = " */"
+)
+
+// ViewOf is what a typed view is made from.
+type ViewOf struct {
+	Name string
+	// Raw is the table of strings beneath. Columns has the types of its columns, in the same order.
+	Raw          catalog.Table
+	Columns      []catalog.Column
+	TrinoCatalog string
+}
+
+type trinoView struct {
+	OriginalSQL  string        `json:"originalSql"`
+	Catalog      string        `json:"catalog"`
+	Schema       string        `json:"schema"`
+	Columns      []trinoColumn `json:"columns"`
+	Comment      string        `json:"comment,omitempty"`
+	RunAsInvoker bool          `json:"runAsInvoker"`
+}
+
+type trinoColumn struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// View returns one view for all three engines: Trino reads its original text, and Hive and Spark its expanded text.
+// It keeps the parameters and comments of the view that it replaces, which may be nil.
+func View(of ViewOf, replaced *catalog.Table) catalog.Table {
+	view := catalog.Table{Database: of.Raw.Database, Name: of.Name, Type: catalog.View, Parameters: map[string]string{}}
+	if replaced != nil {
+		view = replaced.Clone()
+	}
+	comment, columnComments := viewComments(view)
+	definition := trinoView{
+		Catalog: of.TrinoCatalog, Schema: of.Raw.Database, RunAsInvoker: true, Comment: cmp.Or(comment, of.Raw.Parameters["comment"]),
+	}
+	view.Storage.Columns = slices.Concat(of.Columns, of.Raw.PartitionKeys)
+	for i, column := range view.Storage.Columns {
+		column.Comment = cmp.Or(columnComments[column.Name], column.Comment)
+		view.Storage.Columns[i].Comment = catalog.Truncate(column.Comment, catalog.MaxColumnComment)
+		definition.Columns = append(definition.Columns, trinoColumn{Name: column.Name, Type: trinoType(typeOf(column)), Comment: column.Comment})
+	}
+	definition.OriginalSQL = trinoSQL.selectFrom(of)
+	view.ViewOriginalText = trinoViewStart + base64.StdEncoding.EncodeToString([]byte(encode(definition))) + trinoViewEnd
+	view.ViewExpandedText = hiveSQL.selectFrom(of)
+	view.Parameters["presto_view"], view.Parameters["comment"] = "true", "Presto View"
+	return view
+}
+
+// viewComments finds comments where Hive puts them, and inside the original text, where Trino does.
+func viewComments(view catalog.Table) (string, map[string]string) {
+	comments := map[string]string{}
+	for _, column := range view.Storage.Columns {
+		comments[column.Name] = column.Comment
+	}
+	var definition trinoView
+	text, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(strings.TrimPrefix(view.ViewOriginalText, trinoViewStart), trinoViewEnd))
+	if err != nil || json.Unmarshal(text, &definition) != nil {
+		return "", comments
+	}
+	for _, column := range definition.Columns {
+		comments[column.Name] = cmp.Or(column.Comment, comments[column.Name])
+	}
+	return definition.Comment, comments
+}
+
+type sqlDialect struct {
+	quote    string
+	cast     string
+	typeName func(schema.Type) string
+}
+
+var (
+	trinoSQL = sqlDialect{quote: `"`, cast: "TRY_CAST", typeName: trinoType}
+	hiveSQL  = sqlDialect{quote: "`", cast: "CAST", typeName: schema.Type.String}
+)
+
+// HiveName quotes a name for Hive's and Spark's SQL.
+func HiveName(name string) string { return hiveSQL.name(name) }
+
+func (d sqlDialect) name(name string) string {
+	return d.quote + strings.ReplaceAll(name, d.quote, d.quote+d.quote) + d.quote
+}
+
+func (d sqlDialect) selectFrom(of ViewOf) string {
+	var items []string
+	for _, column := range of.Columns {
+		items = append(items, d.typed(d.name(column.Name), typeOf(column))+" AS "+d.name(column.Name))
+	}
+	for _, key := range of.Raw.PartitionKeys {
+		// Keys stay uncast, so that a filter on one still prunes partitions.
+		items = append(items, d.name(key.Name))
+	}
+	return fmt.Sprintf("SELECT %s FROM %s.%s", strings.Join(items, ", "), d.name(of.Raw.Database), d.name(of.Raw.Name))
+}
+
+// typed avoids the casts on which the engines differ: Hive reads an empty boolean as false, and Trino a timestamp with T as NULL.
+func (d sqlDialect) typed(name string, t schema.Type) string {
+	value := "NULLIF(" + name + ", '')"
+	switch t.Kind {
+	case schema.String:
+		return value
+	case schema.Boolean:
+		return "CASE lower(" + name + ") WHEN 'true' THEN true WHEN 'false' THEN false END"
+	case schema.Timestamp:
+		value = "replace(replace(" + value + ", 'T', ' '), 'Z', '')"
+	}
+	return d.cast + "(" + value + " AS " + d.typeName(t) + ")"
+}
+
+var trinoNames = map[schema.Kind]string{
+	schema.Int: "integer", schema.Float: "real", schema.String: "varchar", schema.Binary: "varbinary", schema.Timestamp: "timestamp(3)",
+}
+
+func trinoType(t schema.Type) string { return cmp.Or(trinoNames[t.Kind], t.String()) }

@@ -1,0 +1,77 @@
+// Package record is what hivescout stores in table properties: whose table it is, and what was last known about its files.
+// All of it is a stored format, which every later release must open.
+package record
+
+import (
+	"strconv"
+	"strings"
+
+	"hivescout/shared/catalog"
+)
+
+// The properties that people may read.
+const (
+	InstallationProperty = "hivescout.installation"
+	TableProperty        = "hivescout.table"
+	SourceProperty       = "hivescout.source"
+	ProblemProperty      = "hivescout.problem"
+	// RevisionProperty counts our alters, and is the condition of the next.
+	RevisionProperty = "hivescout.revision"
+	// RebuildProperty is Building or Ready on a table that is built aside, and absent on any other.
+	RebuildProperty = "hivescout.rebuild"
+	// ViewProperty is a digest of what a view was made from.
+	ViewProperty = "hivescout.view"
+)
+
+// The stages of a rebuild. Once it is Ready, whoever finds it swaps it in.
+const (
+	Building = "building"
+	Ready    = "ready"
+)
+
+// Generated names never have two underscores in a row, so these suffixes clash with none.
+const (
+	rawSuffix   = "__raw"
+	asideSuffix = "__rebuild"
+)
+
+// RawName is the name of the table of strings beneath a typed view.
+func RawName(name string) string { return name + rawSuffix }
+
+// AsideName is the name under which a table is rebuilt.
+func AsideName(name string) string { return name + asideSuffix }
+
+// FamilyNames lists the names that a table may occupy.
+func FamilyNames(name string) []string { return []string{name, RawName(name), AsideName(name)} }
+
+// Mark says whose a table is.
+type Mark struct {
+	Installation   string
+	Database, Name string
+	Source         string
+}
+
+// Put writes the mark into a table's parameters.
+func (m Mark) Put(parameters map[string]string) {
+	parameters[InstallationProperty] = m.Installation
+	parameters[TableProperty] = m.Database + "." + m.Name
+	parameters[SourceProperty] = m.Source
+}
+
+// MarkOf returns a table's mark, if it names this very table. A clone or a renamed table has its original's mark, and so none.
+func MarkOf(table catalog.Table) (Mark, bool) {
+	mark := Mark{
+		Installation: table.Parameters[InstallationProperty], Source: table.Parameters[SourceProperty],
+		Database: table.Database, Name: strings.TrimSuffix(strings.TrimSuffix(table.Name, asideSuffix), rawSuffix),
+	}
+	if table.Parameters[TableProperty] != mark.Database+"."+mark.Name {
+		return Mark{}, false
+	}
+	return mark, true
+}
+
+// NextRevision counts one more change in a table's parameters.
+func NextRevision(parameters map[string]string) {
+	revision, _ := strconv.Atoi(parameters[RevisionProperty]) // A new table starts from zero.
+	parameters[RevisionProperty] = strconv.Itoa(revision + 1)
+}

@@ -1,0 +1,106 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/finding"
+	"hivescout/shared/schema"
+)
+
+const (
+	version = 1
+	// The JSON text is cut into hivescout.record.0, .1 and so on.
+	partPrefix = "hivescout.record."
+)
+
+// Record is what the table was last made from. What differs from it in the live table is a person's edit.
+type Record struct {
+	Version int `json:"version"`
+	// Shape merges every file that the table has taken in.
+	Shape   schema.Shape `json:"shape"`
+	Columns []Column     `json:"columns"`
+	// Properties are those that a rule set.
+	Properties map[string]string `json:"properties,omitempty"`
+	// Problems are the files that the table cannot read, and the source of ProblemProperty.
+	Problems finding.Ledger `json:"problems,omitzero"`
+	// StalePartitions is set from a change of types until it has reached every partition.
+	StalePartitions bool `json:"stale_partitions,omitempty"`
+}
+
+// Column is a column as hivescout declared it.
+type Column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+	// Kept is the type that a person gave the column before it moved behind a view, whose table has only strings.
+	Kept string `json:"kept,omitempty"`
+}
+
+// Read returns a table's record. It fails for one that is damaged, or that a later release wrote.
+func Read(table catalog.Table) (Record, error) {
+	var text strings.Builder
+	for i := 0; table.Parameters[partPrefix+strconv.Itoa(i)] != ""; i++ {
+		text.WriteString(table.Parameters[partPrefix+strconv.Itoa(i)])
+	}
+	var r Record
+	err := json.Unmarshal([]byte(text.String()), &r)
+	switch {
+	case r.Version > version:
+		return Record{}, &NewerError{Version: r.Version}
+	case err != nil:
+		return Record{}, fmt.Errorf("the properties %s* are missing or damaged: %w", partPrefix, err)
+	case !r.Shape.IsWellFormed():
+		return Record{}, fmt.Errorf("the properties %s* are damaged", partPrefix)
+	}
+	return r, nil
+}
+
+// NewerError means that a later release wrote the record. Such a table is left alone.
+type NewerError struct{ Version int }
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("a later release of hivescout wrote the table (format %d, where this one knows %d)", e.Version, version)
+}
+
+// Put writes the record, and the problem that follows from it, into a table's parameters.
+func (r Record) Put(parameters map[string]string) {
+	maps.DeleteFunc(parameters, func(key, _ string) bool { return strings.HasPrefix(key, partPrefix) || key == ProblemProperty })
+	r.Version = version
+	text, err := json.Marshal(r)
+	if err != nil {
+		panic(err) // A Record holds only strings, numbers and lists of them.
+	}
+	for i, part := range catalog.SplitValue(string(text)) {
+		parameters[partPrefix+strconv.Itoa(i)] = part
+	}
+	if !r.Problems.IsEmpty() {
+		parameters[ProblemProperty] = describe(r.Problems)
+	}
+}
+
+func describe(problems finding.Ledger) string {
+	if len(problems.Findings) == 0 {
+		return "Some files did not fit this table. Crawl its folder to see whether they still do not."
+	}
+	first := problems.Findings[0]
+	text := fmt.Sprintf("%q: %s", first.Object, first.Message)
+	if len(problems.Findings) > 1 || problems.Overflow {
+		text += " (and more files)"
+	}
+	return catalog.SplitValue(text)[0]
+}
+
+// IsOwnProperty reports whether a property is one that this package keeps, as opposed to a setting such as hivescout.sync.interval.
+func IsOwnProperty(key string) bool {
+	switch key {
+	case InstallationProperty, TableProperty, SourceProperty, ProblemProperty, RevisionProperty, RebuildProperty, ViewProperty:
+		return true
+	default:
+		return strings.HasPrefix(key, partPrefix)
+	}
+}
