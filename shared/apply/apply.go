@@ -1,0 +1,214 @@
+// Package apply is the only code that writes to the metastore. It writes under the table's lease, and every step can be repeated.
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/finding"
+	"hivescout/shared/lease"
+	"hivescout/shared/plan"
+	"hivescout/shared/record"
+	"hivescout/shared/state"
+)
+
+// ErrStale means that the table is no longer what the plan was made for. The cure is to observe and plan again.
+var ErrStale = errors.New("the table changed after it was read")
+
+// Applier carries out plans.
+type Applier struct {
+	Catalog   catalog.Catalog
+	Register  state.Register
+	Leases    lease.Keeper
+	MaxTables int
+}
+
+// Work is a plan, and what it was made for.
+type Work struct {
+	Plan   plan.Plan
+	Family record.Family
+	// BeforeCreate runs once a new table is enrolled, under its lease. An error stops the creation.
+	BeforeCreate func(context.Context) error
+}
+
+// Done is what was written, also if an error then stopped the rest.
+type Done struct {
+	Action plan.Action
+	Added  int
+	// Refused has a finding for each partition that the metastore will not take.
+	Refused []finding.Finding
+}
+
+// Apply takes no lease for an empty plan.
+func (a Applier) Apply(ctx context.Context, work Work) (Done, error) {
+	w := &writer{Applier: a, family: work.Family, done: Done{Action: plan.Keep}}
+	if work.Plan.IsEmpty() {
+		return w.done, nil
+	}
+	err := w.withLease(ctx, func() error { return w.apply(ctx, work) })
+	if errors.Is(err, catalog.ErrModified) || errors.Is(err, catalog.ErrExists) || errors.Is(err, catalog.ErrNotFound) {
+		err = fmt.Errorf("%w: %w", ErrStale, err)
+	}
+	return w.done, err
+}
+
+// writer is the holder of one table's lease.
+type writer struct {
+	Applier
+	held *lease.Held
+	// family is the table as it stood when last read.
+	family record.Family
+	done   Done
+}
+
+func (w *writer) withLease(ctx context.Context, do func() error) error {
+	if err := w.acquire(ctx); err != nil {
+		return err
+	}
+	defer func() { w.held.Release(ctx) }()
+	return do()
+}
+
+func (w *writer) acquire(ctx context.Context) error {
+	held, err := w.Leases.Acquire(ctx, w.family.Mark.Database+"."+w.family.Mark.Name)
+	if err == nil {
+		w.held = held
+	}
+	return err
+}
+
+func (w *writer) reread(ctx context.Context) error {
+	family, err := record.ReadFamily(ctx, w.Catalog, w.family.Mark)
+	if err == nil {
+		w.family = family
+	}
+	return err
+}
+
+// verify reads the table again, and fails unless it is as expected.
+func (w *writer) verify(ctx context.Context) error {
+	expected := w.family
+	if err := w.reread(ctx); err != nil {
+		return err
+	}
+	if !w.family.Equal(expected) {
+		return ErrStale
+	}
+	return nil
+}
+
+// giveWay lets an upload that waits for the lease go first.
+func (w *writer) giveWay(ctx context.Context) error {
+	w.held.Release(ctx)
+	if err := lease.Sleep(ctx, lease.Pause); err != nil {
+		return err
+	}
+	if err := w.acquire(ctx); err != nil {
+		return err
+	}
+	return w.verify(ctx)
+}
+
+func (w *writer) apply(ctx context.Context, work Work) error {
+	p := work.Plan
+	if p.Action == plan.Drop {
+		return w.dropFamily(ctx)
+	}
+	if err := w.verify(ctx); err != nil {
+		return err
+	}
+	var err error
+	switch p.Action {
+	case plan.Resume:
+		return w.resume(ctx)
+	case plan.Create:
+		err = w.create(ctx, work)
+	case plan.Alter:
+		err = w.alter(ctx, *w.family.Table, *p.Table)
+	case plan.Rebuild:
+		err = w.rebuild(ctx, p)
+	}
+	if err != nil {
+		return err
+	}
+	w.done.Action = p.Action
+	if p.PutView {
+		if err := w.putView(ctx, *p.View); err != nil {
+			return err
+		}
+	}
+	if p.Action == plan.Rebuild {
+		return nil
+	}
+	return w.applyPartitions(ctx, p)
+}
+
+func (w *writer) create(ctx context.Context, work Work) error {
+	if err := w.enroll(ctx); err != nil {
+		return err
+	}
+	if err := work.BeforeCreate(ctx); err != nil {
+		return err
+	}
+	table := *work.Plan.Table
+	if w.family.View != nil && work.Plan.View == nil {
+		if err := w.drop(ctx, w.family.View); err != nil {
+			return err
+		}
+	}
+	return w.held.Do(ctx, func(ctx context.Context) error {
+		err := w.Catalog.CreateTable(ctx, table)
+		if !errors.Is(err, catalog.ErrNotFound) {
+			return err
+		}
+		if err := w.Catalog.EnsureDatabase(ctx, table.Database); err != nil {
+			return err
+		}
+		return w.Catalog.CreateTable(ctx, table)
+	})
+}
+
+// alter's condition stops a holder whose lease ran out while its call was on the way.
+func (w *writer) alter(ctx context.Context, live, next catalog.Table) error {
+	var unchanged catalog.Condition
+	if revision := live.Parameters[record.RevisionProperty]; revision != "" {
+		unchanged = catalog.Condition{Key: record.RevisionProperty, Value: revision}
+	}
+	return w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.AlterTable(ctx, live.Name, next, unchanged) })
+}
+
+func (w *writer) putView(ctx context.Context, view catalog.Table) error {
+	if w.family.View != nil {
+		return w.alter(ctx, *w.family.View, view)
+	}
+	return w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.CreateTable(ctx, view) })
+}
+
+// drop skips nil.
+func (w *writer) drop(ctx context.Context, tables ...*catalog.Table) error {
+	for _, table := range tables {
+		if table == nil {
+			continue
+		}
+		if err := w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.DropTable(ctx, table.Database, table.Name) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropFamily drops whatever is ours by now: the table may have been created while we waited for its lease.
+func (w *writer) dropFamily(ctx context.Context) error {
+	if err := w.reread(ctx); err != nil {
+		return err
+	}
+	if err := w.drop(ctx, w.family.Aside, w.family.View, w.family.Table); err != nil {
+		return err
+	}
+	if w.family.Exists() {
+		w.done.Action = plan.Drop
+	}
+	return w.Register.Forget(ctx, entryOf(w.family.Mark))
+}

@@ -1,0 +1,161 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/plan"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+)
+
+// rebuild makes the new table beside the old one, and swaps it in last. The table aside is its own record:
+// while it is Building the old table rules, and once it is Ready any runner finishes the swap.
+func (w *writer) rebuild(ctx context.Context, p plan.Plan) error {
+	aside := p.Table.Clone()
+	aside.Name = record.AsideName(w.family.Mark.Name)
+	aside.Parameters[record.RebuildProperty] = record.Building
+	if err := w.startAside(ctx, aside); err != nil {
+		return err
+	}
+	if p.Carry {
+		if err := w.carryPartitions(ctx, aside, p.Withheld); err != nil {
+			return err
+		}
+	}
+	err := inBatches(ctx, w, p.Add, func(batch []plan.Partition) error { return w.add(ctx, aside, newPartitions(aside, batch)) })
+	if err != nil {
+		return err
+	}
+	if p.Carry && len(p.Add) > batchSize {
+		// Uploads had turns with the lease.
+		if err := w.catchUp(ctx, aside, p.Withheld); err != nil {
+			return err
+		}
+	}
+	// An edit made since the plan would be lost with the old table.
+	if err := w.verify(ctx); err != nil {
+		return err
+	}
+	ready := w.family.Aside.Clone()
+	ready.Parameters[record.RebuildProperty] = record.Ready
+	if err := w.alter(ctx, *w.family.Aside, ready); err != nil {
+		return err
+	}
+	w.family.Aside = &ready
+	return w.swap(ctx)
+}
+
+// startAside goes on from an earlier attempt if that was for the same table.
+func (w *writer) startAside(ctx context.Context, aside catalog.Table) error {
+	old := w.family.Aside
+	if old != nil && isSameDefinition(*old, aside) {
+		return nil
+	}
+	if err := w.drop(ctx, old); err != nil {
+		return err
+	}
+	if err := w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.CreateTable(ctx, aside) }); err != nil {
+		return err
+	}
+	expected := w.family
+	if err := w.reread(ctx); err != nil {
+		return err
+	}
+	if expected.Aside = w.family.Aside; w.family.Aside == nil || !w.family.Equal(expected) {
+		return ErrStale
+	}
+	return nil
+}
+
+func isSameDefinition(stored, wanted catalog.Table) bool {
+	for key, value := range wanted.Parameters {
+		if stored.Parameters[key] != value && !strings.HasPrefix(key, "transient_") {
+			return false
+		}
+	}
+	return slices.EqualFunc(stored.Storage.Columns, wanted.Storage.Columns, catalog.Column.Equal) &&
+		recipe.ReadsAlike(stored.Storage, wanted.Storage) && recipe.SameColumns(stored.PartitionKeys, wanted.PartitionKeys)
+}
+
+// carryPartitions gives way between batches, and then catches up with what uploads added meanwhile.
+func (w *writer) carryPartitions(ctx context.Context, aside catalog.Table, withheld map[string]bool) error {
+	missing, err := w.missingAside(ctx, aside, withheld)
+	if err != nil {
+		return err
+	}
+	if err := inBatches(ctx, w, missing, func(names []string) error { return w.carry(ctx, aside, names) }); err != nil || len(missing) <= batchSize {
+		return err
+	}
+	return w.catchUp(ctx, aside, withheld)
+}
+
+func (w *writer) catchUp(ctx context.Context, aside catalog.Table, withheld map[string]bool) error {
+	missing, err := w.missingAside(ctx, aside, withheld)
+	if err != nil {
+		return err
+	}
+	for names := range slices.Chunk(missing, batchSize) {
+		if err := w.carry(ctx, aside, names); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) missingAside(ctx context.Context, aside catalog.Table, withheld map[string]bool) ([]string, error) {
+	names, err := w.Catalog.PartitionNames(ctx, aside.Database, w.family.Table.Name)
+	if err != nil {
+		return nil, err
+	}
+	carried, err := w.Catalog.PartitionNames(ctx, aside.Database, aside.Name)
+	slices.Sort(carried)
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, done := slices.BinarySearch(carried, name)
+		return done || withheld[name]
+	}), err
+}
+
+func (w *writer) carry(ctx context.Context, aside catalog.Table, names []string) error {
+	partitions, err := w.Catalog.Partitions(ctx, aside.Database, w.family.Table.Name, names)
+	if err != nil || len(partitions) == 0 {
+		return err
+	}
+	for i := range partitions {
+		partitions[i].Storage = recipe.PartitionStorage(aside.Storage, partitions[i].Storage.Location)
+	}
+	return w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.AddPartitions(ctx, aside.Database, aside.Name, partitions) })
+}
+
+// swap cannot be one step, as the metastore has no such call. Between its drop and its rename, the name has no table.
+func (w *writer) swap(ctx context.Context) error {
+	next := w.family.Aside.Clone()
+	known, err := record.Read(next)
+	if err != nil {
+		return err
+	}
+	next.Name = w.family.TableName(recipe.NeedsView(known.Shape))
+	delete(next.Parameters, record.RebuildProperty)
+	if !recipe.NeedsView(known.Shape) {
+		if err := w.drop(ctx, w.family.View); err != nil {
+			return err
+		}
+	}
+	if err := w.drop(ctx, w.family.Table); err != nil {
+		return err
+	}
+	return w.alter(ctx, *w.family.Aside, next)
+}
+
+func (w *writer) resume(ctx context.Context) error {
+	if w.family.Aside.Parameters[record.RebuildProperty] != record.Ready {
+		return w.drop(ctx, w.family.Aside)
+	}
+	err := w.swap(ctx)
+	if err == nil {
+		w.done.Action = plan.Rebuild
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+// Package lease lets one runner at a time write a table.
+package lease
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"time"
+
+	"hivescout/shared/state"
+)
+
+const (
+	// Term is how long a crashed holder keeps others out.
+	Term = 60 * time.Second
+	// Margin is how long before its lease ends a holder stops writing, and so how far two clocks may differ.
+	Margin = 10 * time.Second
+	// A write starts only with this much time before the margin.
+	leastForWrite = 35 * time.Second
+
+	// Waiters ask often at first, so that they get in while a long job gives way, and then less often, since each try is billed.
+	eagerPoll   = 20 * time.Millisecond
+	eagerPeriod = 3 * time.Second
+	patientPoll = 250 * time.Millisecond
+	// Pause is how long a holder must stay away for an eager waiter to get its turn.
+	Pause = 2 * eagerPoll
+
+	releaseTimeout = 3 * time.Second
+)
+
+// Keeper takes leases for one runner.
+type Keeper struct {
+	Leases state.Leases
+	Holder string
+	// Patience is how long Acquire waits for a busy lease.
+	Patience time.Duration
+	Now      func() time.Time
+}
+
+// Held is a lease in hand. It is for one goroutine.
+type Held struct {
+	keeper Keeper
+	lease  state.Lease
+}
+
+// Acquire waits for the lease. When patience runs out, the error is a *state.HeldError.
+func (k Keeper) Acquire(ctx context.Context, name string) (*Held, error) {
+	held := &Held{keeper: k, lease: state.Lease{Name: name, Token: rand.Text(), Holder: k.Holder}}
+	for start := k.Now(); ; {
+		now := k.Now()
+		held.lease.Expires = now.Add(Term)
+		err := k.Leases.Acquire(ctx, held.lease, now)
+		if err == nil {
+			return held, nil
+		}
+		if _, busy := errors.AsType[*state.HeldError](err); !busy {
+			// The write may have been applied though its reply was lost.
+			held.Release(ctx)
+			return nil, err
+		}
+		poll := eagerPoll
+		if now.Sub(start) > eagerPeriod {
+			poll = patientPoll
+		}
+		if now.Sub(start) >= k.Patience || Sleep(ctx, poll/2+mathrand.N(poll)) != nil {
+			return nil, err
+		}
+	}
+}
+
+// Do runs a write whose context ends before the lease does. It renews the lease first if little of it is left.
+func (h *Held) Do(ctx context.Context, write func(context.Context) error) error {
+	if h.remaining() < leastForWrite {
+		renewed := h.lease
+		renewed.Expires = h.keeper.Now().Add(Term)
+		if err := h.keeper.Leases.Renew(ctx, renewed); err != nil {
+			return fmt.Errorf("renew the lease on %s: %w", h.lease.Name, err)
+		}
+		h.lease = renewed
+	}
+	remaining := h.remaining()
+	if remaining <= 0 {
+		return fmt.Errorf("renew the lease on %s: %w", h.lease.Name, state.ErrLeaseLost)
+	}
+	ctx, cancel := context.WithTimeout(ctx, remaining)
+	defer cancel()
+	return write(ctx)
+}
+
+func (h *Held) remaining() time.Duration { return h.lease.Expires.Sub(h.keeper.Now()) - Margin }
+
+// Release frees the lease, also after the context has ended. If that fails, the lease runs out by itself.
+func (h *Held) Release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	_ = h.keeper.Leases.Release(ctx, h.lease)
+}
+
+// Sleep waits, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,48 @@
+package observe
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// each calls do for 0 to n-1, starting them in that order, within the run's bound on requests. The first error ends the rest.
+func (o *Observer) each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	for i := range n {
+		if o.requests.Acquire(groupCtx, 1) != nil {
+			break
+		}
+		group.Go(func() error {
+			defer o.requests.Release(1)
+			return do(groupCtx, i)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// memo computes one value for each key. A failure is not remembered.
+type memo[T any] struct{ entries sync.Map }
+
+type memoEntry[T any] struct {
+	sync.Mutex
+	value T
+	known bool
+}
+
+func (m *memo[T]) get(key string, compute func() (T, error)) (T, error) {
+	stored, _ := m.entries.LoadOrStore(key, &memoEntry[T]{})
+	entry, _ := stored.(*memoEntry[T])
+	entry.Lock()
+	defer entry.Unlock()
+	var err error
+	if !entry.known {
+		entry.value, err = compute()
+		entry.known = err == nil
+	}
+	return entry.value, err
+}

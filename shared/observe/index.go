@@ -1,0 +1,111 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/layout"
+	"hivescout/shared/record"
+)
+
+const (
+	// indexLife bounds how long a table that someone moved is still known by its old location.
+	indexLife  = 5 * time.Minute
+	indexBatch = 300
+)
+
+// Index remembers where the tables of a database lie, which the metastore cannot be asked.
+// A refresh lists the names and reads only new tables. The zero value is ready for use.
+type Index struct {
+	mutex     sync.Mutex
+	databases map[string]*databaseIndex
+}
+
+type databaseIndex struct {
+	built  time.Time
+	tables map[string]indexed
+}
+
+type indexed struct {
+	location string
+	mark     record.Mark
+}
+
+func summarize(table catalog.Table) indexed {
+	mark, _ := record.MarkOf(table)
+	return indexed{location: catalog.BareLocation(table.Storage.Location), mark: mark}
+}
+
+// A rule can put several of our tables under one location, so a marked table goes by its source.
+func (i indexed) serves(target layout.Target) bool {
+	if i.mark.Source != "" {
+		return i.mark.Source == target.Source
+	}
+	return i.location == catalog.BareLocation(target.Location)
+}
+
+func (x *Index) refresh(ctx context.Context, c catalog.Catalog, database string) error {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	names, err := c.TableNames(ctx, database)
+	if err != nil {
+		return err
+	}
+	old := x.databases[database]
+	if old == nil || time.Since(old.built) > indexLife {
+		old = &databaseIndex{built: time.Now()}
+	}
+	next := &databaseIndex{built: old.built, tables: make(map[string]indexed, len(names))}
+	unknown := slices.DeleteFunc(names, func(name string) bool {
+		entry, known := old.tables[name]
+		if known {
+			next.tables[name] = entry
+		}
+		return known
+	})
+	for batch := range slices.Chunk(unknown, indexBatch) {
+		tables, err := c.Tables(ctx, database, batch)
+		if err != nil {
+			return err
+		}
+		for _, table := range tables {
+			next.tables[table.Name] = summarize(table)
+		}
+	}
+	if x.databases == nil {
+		x.databases = map[string]*databaseIndex{}
+	}
+	x.databases[database] = next
+	return nil
+}
+
+func (x *Index) candidates(target layout.Target) []string {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	var names []string
+	for name, entry := range x.databases[target.Database].tables {
+		if entry.serves(target) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// OwnTables returns the marks of an installation's tables in a database.
+func (o *Observer) OwnTables(ctx context.Context, database string) (map[record.Mark]bool, error) {
+	if err := o.RefreshIndex(ctx, database); err != nil {
+		return nil, err
+	}
+	o.Index.mutex.Lock()
+	defer o.Index.mutex.Unlock()
+	marks := map[record.Mark]bool{}
+	for _, entry := range o.Index.databases[database].tables {
+		if entry.mark.Installation == o.Settings.Installation {
+			marks[entry.mark] = true
+		}
+	}
+	return marks, nil
+}

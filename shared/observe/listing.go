@@ -1,0 +1,172 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"hivescout/shared/layout"
+	"hivescout/shared/plan"
+	"hivescout/shared/store"
+)
+
+// MaxListed is the most files of one table that are planned at once.
+const MaxListed = 100_000
+
+// Listing is the files of one table, in the order of their keys.
+type Listing struct {
+	Files  []plan.File
+	Marker *layout.Marker
+	// Complete says that the table has no other files.
+	Complete bool
+}
+
+// Sorter says what the entries of a listing mean. It is for one goroutine.
+type Sorter struct {
+	layout layout.Layout
+	store  store.Store
+	last   *layout.Folder
+}
+
+// NewSorter returns a sorter for keys in a layout.
+func NewSorter(l layout.Layout, s store.Store) *Sorter { return &Sorter{layout: l, store: s} }
+
+// Sighting is a file or a marker, and the folder that it bears on.
+type Sighting struct {
+	plan.File
+	Marker *layout.Marker
+}
+
+// Sort reports false for an entry that matters to no table.
+func (s *Sorter) Sort(entry store.Entry) (Sighting, bool) {
+	if marker, found := s.layout.MarkerOf(entry.Key); found {
+		const anyFile = "x"
+		root := marker.Root + anyFile
+		if s.layout.Ignores(root) || s.layout.Excludes(root) {
+			return Sighting{}, false
+		}
+		return Sighting{File: plan.File{Folder: s.folder(marker.Root)}, Marker: &marker}, true
+	}
+	if entry.Folder || entry.Size == 0 || s.layout.Ignores(entry.Key) {
+		return Sighting{}, false
+	}
+	return Sighting{File: s.file(entry.Object)}, true
+}
+
+func (s *Sorter) file(object store.Object) plan.File {
+	return plan.File{
+		Object: object, URI: s.store.URI(s.layout.Bucket, object.Key),
+		Folder: s.folder(layout.FolderOf(object.Key)), Excluded: s.layout.Excludes(object.Key),
+	}
+}
+
+func (s *Sorter) folder(prefix string) *layout.Folder {
+	if s.last == nil || s.last.Prefix != prefix {
+		s.last = s.layout.Folder(prefix)
+	}
+	return s.last
+}
+
+// Add takes in a sighting of the listing's table.
+func (l *Listing) Add(seen Sighting) {
+	if seen.Marker != nil {
+		l.Marker, l.Files = seen.Marker, nil
+	} else if l.Marker == nil {
+		l.Files = append(l.Files, seen.File)
+	}
+}
+
+// EndsBefore reports whether the listing has limit files, and the next would start another folder. Partitions are kept whole where they can be.
+func (l *Listing) EndsBefore(next Sighting, limit int) bool {
+	n := len(l.Files)
+	return n >= limit && next.Marker == nil && (l.Files[n-1].Folder.Prefix != next.Folder.Prefix || n >= 2*limit)
+}
+
+// afterEverything sorts behind every key that starts with what it follows.
+const afterEverything = "\U0010FFFF"
+
+// list lists the table's root. It jumps over the folder of another table that turns out to be large.
+func (s *Session) list(ctx context.Context, limit int) (*Listing, error) {
+	listing, sorter := &Listing{}, NewSorter(s.Layout, s.Store)
+	query := store.Query{Bucket: s.Layout.Bucket, Prefix: s.Target.Root}
+restart:
+	for {
+		strangers := 0
+		for entry, err := range s.Store.List(ctx, query) {
+			if err != nil {
+				return nil, err
+			}
+			seen, matters := sorter.Sort(entry)
+			switch {
+			case !matters:
+			case seen.Folder.Target.Source != s.Target.Source:
+				if strangers++; strangers >= store.PageSize && len(seen.Folder.Target.Root) > len(s.Target.Root) {
+					query.After = max(entry.Key, seen.Folder.Target.Root+afterEverything)
+					continue restart
+				}
+			case listing.EndsBefore(seen, limit):
+				return listing, nil
+			default:
+				if listing.Add(seen); listing.Marker != nil {
+					return listing, nil
+				}
+			}
+		}
+		listing.Complete = true
+		return listing, nil
+	}
+}
+
+// listFolders adds the files that lie directly in each folder.
+func (s *Session) listFolders(ctx context.Context, o *plan.Observation, folders []*layout.Folder) error {
+	listings := make([]Listing, len(folders))
+	err := s.each(ctx, len(folders), func(ctx context.Context, i int) error {
+		sorter := NewSorter(s.Layout, s.Store)
+		for entry, err := range s.Store.List(ctx, store.Query{Bucket: s.Layout.Bucket, Prefix: folders[i].Prefix, Shallow: true}) {
+			if err != nil {
+				return err
+			}
+			if seen, matters := sorter.Sort(entry); matters {
+				if listings[i].EndsBefore(seen, MaxListed) {
+					break
+				}
+				listings[i].Add(seen)
+			}
+		}
+		return nil
+	})
+	for _, listing := range listings {
+		o.Files = append(o.Files, listing.Files...)
+		if listing.Marker != nil {
+			o.Marker = listing.Marker
+		}
+	}
+	return err
+}
+
+// addUnlisted looks up the keys that the observation lacks.
+func (s *Session) addUnlisted(ctx context.Context, o *plan.Observation, keys []string) error {
+	listed := make(map[string]bool, len(o.Files))
+	for _, f := range o.Files {
+		listed[f.Key] = true
+	}
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return listed[key] })
+	objects := make([]store.Object, len(keys))
+	err := s.each(ctx, len(keys), func(ctx context.Context, i int) (err error) {
+		if objects[i], err = s.Store.Stat(ctx, s.Layout.Bucket, keys[i]); errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		return err
+	})
+	sorter := NewSorter(s.Layout, s.Store)
+	for i, object := range objects {
+		if object.Size > 0 {
+			o.Files = append(o.Files, sorter.file(object))
+		} else {
+			o.Gone = append(o.Gone, s.Store.URI(s.Layout.Bucket, keys[i]))
+		}
+	}
+	slices.SortFunc(o.Files, func(a, b plan.File) int { return strings.Compare(a.Key, b.Key) })
+	return err
+}

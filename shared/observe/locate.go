@@ -1,0 +1,96 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/layout"
+	"hivescout/shared/plan"
+	"hivescout/shared/record"
+	"hivescout/shared/state"
+)
+
+// locate finds the source's table, or else the name that it would get. The usual case is one call to the metastore.
+func (s *Session) locate(ctx context.Context, o *plan.Observation) error {
+	proposed, spare := s.mark(s.Target.Database, s.Target.Name), s.mark(s.Target.Database, s.Target.SpareName())
+	tables, err := s.Catalog.Tables(ctx, proposed.Database, slices.Concat(record.FamilyNames(proposed.Name), record.FamilyNames(spare.Name)))
+	if err != nil {
+		return err
+	}
+	o.Family = record.FamilyOf(proposed, tables)
+	claimant, _ := s.claims.Load(proposed.Database + "." + proposed.Name)
+	other := record.FamilyOf(spare, tables)
+	if !o.Family.Exists() && (other.Exists() || len(o.Family.Taken) > 0 || claimant != s.Target.Source) {
+		o.Family = other
+	}
+	if o.Family.Exists() {
+		return nil
+	}
+	entry, err := s.Register.Enrolled(ctx, s.Target.Source)
+	if errors.Is(err, state.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	enrolled, err := record.ReadFamily(ctx, s.Catalog, s.mark(entry.Database, entry.Name))
+	if enrolled.Exists() || o.Marker != nil {
+		o.Family = enrolled
+	}
+	o.Enrolled = !enrolled.Exists()
+	return err
+}
+
+func (s *Session) mark(database, name string) record.Mark {
+	return record.Mark{Installation: s.Settings.Installation, Database: database, Name: name, Source: s.Target.Source}
+}
+
+// checkOwnership looks for a table format or another table that the files belong to.
+// An upload to a live table skips that: a marker has an event of its own. A crawl does not, since that event may have been lost.
+func (s *Session) checkOwnership(ctx context.Context, o *plan.Observation) (err error) {
+	isCrawl := s.Listing != nil
+	if isCrawl && s.Listing.Marker != nil {
+		o.Marker = s.Listing.Marker
+	}
+	if o.Marker != nil || !isCrawl && (o.Family.Exists() || len(s.hintedFolders()) == 0) {
+		return nil
+	}
+	if o.Marker, err = s.knownMarker(ctx); err != nil || o.Marker != nil || o.Family.Exists() {
+		return err
+	}
+	return s.findByLocation(ctx, o, s.Target)
+}
+
+func (s *Session) findByLocation(ctx context.Context, o *plan.Observation, target layout.Target) error {
+	if err := s.RefreshIndex(ctx, target.Database); err != nil {
+		return err
+	}
+	// The index may be out of date, so it only says which tables to read.
+	names := s.Index.candidates(target)
+	if len(names) == 0 {
+		return nil
+	}
+	tables, err := s.Catalog.Tables(ctx, target.Database, names)
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		mark, _ := record.MarkOf(table)
+		if mark == s.mark(mark.Database, mark.Name) {
+			o.Foreign = nil
+			o.Family, err = record.ReadFamily(ctx, s.Catalog, mark)
+			return err
+		}
+		if table.Type != catalog.View && summarize(table).serves(target) {
+			o.Foreign = &table
+		}
+	}
+	return nil
+}
+
+// RefreshIndex brings the index of a database up to date, once in a run.
+func (o *Observer) RefreshIndex(ctx context.Context, database string) error {
+	_, err := o.indexed.get(database, func() (struct{}, error) { return struct{}{}, o.Index.refresh(ctx, o.Catalog, database) })
+	return err
+}

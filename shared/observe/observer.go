@@ -1,0 +1,190 @@
+// Package observe gathers what S3 and the metastore hold for a table. It writes nothing.
+package observe
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/config"
+	"hivescout/shared/infer"
+	"hivescout/shared/layout"
+	"hivescout/shared/plan"
+	"hivescout/shared/recipe"
+	"hivescout/shared/state"
+	"hivescout/shared/store"
+)
+
+// parallelRequests bounds the S3 requests of one run, and with them the memory of its readers.
+const parallelRequests = 24
+
+// Sources are the outside systems that an Observer reads.
+type Sources struct {
+	Store    store.Store
+	Catalog  catalog.Catalog
+	Register state.Register
+	// Index outlives a run.
+	Index    *Index
+	Settings config.Settings
+}
+
+// Observer serves one run: one batch of events, or one crawl. It is safe for concurrent use.
+type Observer struct {
+	Sources
+	requests *semaphore.Weighted
+	probes   memo[*layout.Marker]
+	indexed  memo[struct{}]
+	// claims maps each name that the run has proposed to the first source that wanted it.
+	claims sync.Map
+}
+
+// New starts a run.
+func New(sources Sources) *Observer {
+	return &Observer{Sources: sources, requests: semaphore.NewWeighted(parallelRequests)}
+}
+
+// Request says where to look for one table's files.
+type Request struct {
+	Layout layout.Layout
+	Target layout.Target
+	// Keys are files that may have come, changed or gone.
+	Keys []string
+	// Listing is set by a crawl, which has listed the files already.
+	Listing *Listing
+	// Marker is set if the caller knows of one over the table.
+	Marker *layout.Marker
+	// Recheck and Rebuild are passed on to the plan.
+	Recheck, Rebuild bool
+	// OnRead, if set, hears of each file that was read. It is called from many goroutines.
+	OnRead func()
+}
+
+// Session observes one table, as often as it takes. It reads no version of a file twice.
+type Session struct {
+	*Observer
+	Request
+	contents  map[version]*infer.File
+	textSpent int64
+}
+
+type version struct{ key, etag string }
+
+// Begin starts on a table. Of two targets that propose one name, the first to begin gets it.
+func (o *Observer) Begin(request Request) *Session {
+	o.claims.LoadOrStore(request.Target.Database+"."+request.Target.Name, request.Target.Source)
+	return &Session{Observer: o, Request: request, contents: map[version]*infer.File{}}
+}
+
+// Observe reads the table, and then as few files as the request allows. In that order, a listing is never older than the table it is compared with.
+func (s *Session) Observe(ctx context.Context) (plan.Observation, error) {
+	o := plan.Observation{Target: s.Target, Marker: s.Marker, Recheck: s.Recheck, Rebuild: s.Rebuild}
+	if err := s.locate(ctx, &o); err != nil {
+		return o, err
+	}
+	if err := s.checkOwnership(ctx, &o); err != nil || o.Marker != nil || o.Foreign != nil {
+		return o, err
+	}
+	if s.Listing != nil {
+		return o, s.takeListing(ctx, &o, s.Listing)
+	}
+	return o, s.followHints(ctx, &o)
+}
+
+// Widen takes an observation to its next reach.
+func (s *Session) Widen(ctx context.Context, o plan.Observation) (plan.Observation, error) {
+	if o.Reach == plan.Hinted && o.Family.Table != nil {
+		return o, s.findWitnesses(ctx, &o)
+	}
+	return o, s.Survey(ctx, &o)
+}
+
+// Survey replaces the files of an observation with those of a new listing.
+func (s *Session) Survey(ctx context.Context, o *plan.Observation) error {
+	listing, err := s.list(ctx, MaxListed)
+	if err != nil {
+		return err
+	}
+	return s.takeListing(ctx, o, listing)
+}
+
+func (s *Session) takeListing(ctx context.Context, o *plan.Observation, listing *Listing) error {
+	o.Reach, o.Complete, o.Marker = plan.Surveyed, listing.Complete, listing.Marker
+	if o.Marker != nil {
+		return nil
+	}
+	o.Files, o.Gone = slices.Clone(listing.Files), nil
+	if err := s.addUnlisted(ctx, o, s.Keys); err != nil {
+		return err
+	}
+	if err := s.fetchPartitions(ctx, o, foldersOf(o.Files)); err != nil {
+		return err
+	}
+	return s.read(ctx, o)
+}
+
+func (s *Session) followHints(ctx context.Context, o *plan.Observation) error {
+	folders := s.hintedFolders()
+	if err := s.fetchPartitions(ctx, o, folders); err != nil {
+		return err
+	}
+	// A partition is added as a whole, so every file in it counts, whichever one the event was about.
+	isKnown := func(f *layout.Folder) bool {
+		_, registered := o.Partitions[f.Partition()]
+		return registered || !isPartitionOf(o.Family.Table, f)
+	}
+	if err := s.listFolders(ctx, o, slices.DeleteFunc(folders, isKnown)); err != nil || o.Marker != nil {
+		return err
+	}
+	if err := s.addUnlisted(ctx, o, s.Keys); err != nil {
+		return err
+	}
+	return s.read(ctx, o)
+}
+
+func (s *Session) hintedFolders() []*layout.Folder {
+	sorter := NewSorter(s.Layout, s.Store)
+	files := make([]plan.File, len(s.Keys))
+	for i, key := range s.Keys {
+		files[i] = sorter.file(store.Object{Key: key})
+	}
+	return foldersOf(files)
+}
+
+func foldersOf(files []plan.File) []*layout.Folder {
+	var folders []*layout.Folder
+	seen := map[string]bool{}
+	for _, f := range files {
+		if !seen[f.Folder.Prefix] && f.Folder.Problem == nil {
+			seen[f.Folder.Prefix], folders = true, append(folders, f.Folder)
+		}
+	}
+	return folders
+}
+
+func isPartitionOf(table *catalog.Table, f *layout.Folder) bool {
+	return table != nil && len(f.Keys) > 0 && recipe.SameColumns(table.PartitionKeys, f.Keys)
+}
+
+// fetchPartitions asks by name, so an upload costs the same however many partitions the table has.
+func (s *Session) fetchPartitions(ctx context.Context, o *plan.Observation, folders []*layout.Folder) error {
+	table := o.Family.Table
+	var names []string
+	for _, f := range folders {
+		if isPartitionOf(table, f) {
+			names = append(names, f.Partition())
+		}
+	}
+	o.Partitions = map[string]catalog.Partition{}
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	partitions, err := s.Catalog.Partitions(ctx, table.Database, table.Name, slices.Compact(names))
+	for _, partition := range partitions {
+		o.Partitions[catalog.PartitionName(table.PartitionKeys, partition.Values)] = partition
+	}
+	return err
+}

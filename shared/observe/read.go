@@ -1,0 +1,156 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"hivescout/shared/infer"
+	"hivescout/shared/plan"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+	"hivescout/shared/store"
+)
+
+// The budget for one table, beyond the files that events name.
+const (
+	MaxFilesRead = 2000
+	MaxTextRead  = 1 << 30
+)
+
+const (
+	maxWitnesses = 3
+	// An object that is overwritten this often while we read it is left to a retry.
+	maxRereads = 3
+)
+
+// read fills in the content of as many files as the budget allows, and drops those that have gone meanwhile.
+func (s *Session) read(ctx context.Context, o *plan.Observation) error {
+	hinted := make(map[string]bool, len(s.Keys))
+	for _, key := range s.Keys {
+		hinted[key] = true
+	}
+	if err := s.readFiles(ctx, s.options(o), o.Files, readingOrder(o, hinted), hinted); err != nil {
+		return err
+	}
+	o.Files = slices.DeleteFunc(o.Files, func(f plan.File) bool {
+		if f.Size == 0 {
+			o.Gone = append(o.Gone, f.URI)
+		}
+		return f.Size == 0
+	})
+	return nil
+}
+
+// readingOrder spreads the budget over the folders: one file of each, new partitions and recent keys first, then a second of each.
+func readingOrder(o *plan.Observation, hinted map[string]bool) []int {
+	const hintedTurn = -1
+	var order []int
+	turns, inFolder := make([]int, len(o.Files)), map[string]int{}
+	for i, f := range slices.Backward(o.Files) {
+		if !f.IsCandidate() {
+			continue
+		}
+		order = append(order, i)
+		turns[i] = 2 * inFolder[f.Folder.Prefix]
+		inFolder[f.Folder.Prefix]++
+		if hinted[f.Key] {
+			turns[i] = hintedTurn
+		} else if len(o.Partitions) > 0 && o.Partitions[f.Folder.Partition()].Values != nil {
+			turns[i]++
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(turns[a], turns[b]) })
+	return order
+}
+
+func (s *Session) options(o *plan.Observation) infer.Options {
+	rule := s.Target.Rule
+	options := infer.Options{Format: rule.Format, Separator: rule.Separator, Header: rule.Header}
+	if o.Family.Table != nil && !s.Rebuild {
+		if known, err := record.Read(*o.Family.Table); err == nil {
+			options.Expect = &known.Shape
+		}
+	}
+	return options
+}
+
+// readFiles leaves a file that has gone with size zero.
+func (s *Session) readFiles(ctx context.Context, options infer.Options, files []plan.File, order []int, exempt map[string]bool) error {
+	var budget sync.Mutex
+	return s.each(ctx, len(order), func(ctx context.Context, turn int) error {
+		f := &files[order[turn]]
+		estimate := estimateText(f.Object)
+		budget.Lock()
+		f.Content = s.contents[version{f.Key, f.ETag}]
+		skip := f.Content != nil || !exempt[f.Key] && (turn >= MaxFilesRead+len(exempt) || s.textSpent >= MaxTextRead)
+		if !skip {
+			s.textSpent += estimate
+		}
+		budget.Unlock()
+		if skip {
+			return nil
+		}
+		content, err := s.readFile(ctx, &f.Object, options)
+		if err != nil || f.Size == 0 {
+			return err
+		}
+		budget.Lock()
+		defer budget.Unlock()
+		f.Content, s.contents[version{f.Key, f.ETag}] = &content, &content
+		s.textSpent += content.TextBytes - estimate
+		return nil
+	})
+}
+
+// estimateText stands in the budget while a file is read, so that many large files do not all start at once.
+func estimateText(object store.Object) int64 {
+	if strings.HasSuffix(object.Key, ".parquet") {
+		return 0
+	}
+	return min(object.Size, infer.DefaultTextBudget)
+}
+
+func (s *Session) readFile(ctx context.Context, object *store.Object, options infer.Options) (infer.File, error) {
+	if s.OnRead != nil {
+		defer s.OnRead()
+	}
+	for attempt := 1; ; attempt++ {
+		content, err := infer.Read(ctx, s.Store, *object, options)
+		if errors.Is(err, store.ErrChanged) && attempt < maxRereads {
+			var current store.Object
+			if current, err = s.Store.Stat(ctx, object.Bucket, object.Key); err == nil {
+				if *object = current; object.Size > 0 {
+					continue
+				}
+			}
+		}
+		if errors.Is(err, store.ErrNotFound) {
+			object.Size = 0
+			return content, nil
+		}
+		return content, err
+	}
+}
+
+// findWitnesses reads a few of the table's other files. One that fits spares a survey of the whole table for each stray upload.
+func (s *Session) findWitnesses(ctx context.Context, o *plan.Observation) error {
+	listing, err := s.list(ctx, store.PageSize/2)
+	if err != nil {
+		return err
+	}
+	o.Reach = plan.Witnessed
+	others := slices.DeleteFunc(listing.Files, func(f plan.File) bool {
+		return !f.IsCandidate() || s.contents[version{f.Key, f.ETag}] != nil || !recipe.SameColumns(f.Folder.Keys, o.Family.Table.PartitionKeys)
+	})
+	slices.SortStableFunc(others, func(a, b plan.File) int { return a.Modified.Compare(b.Modified) })
+	o.Witnesses = others[:min(len(others), maxWitnesses)]
+	order := make([]int, len(o.Witnesses))
+	for i := range order {
+		order[i] = i
+	}
+	return s.readFiles(ctx, s.options(o), o.Witnesses, order, nil)
+}

@@ -1,0 +1,32 @@
+package pipeline
+
+import (
+	"context"
+	"math"
+
+	catalogmemory "hivescout/shared/catalog/memory"
+	"hivescout/shared/config"
+	"hivescout/shared/layout"
+	"hivescout/shared/observe"
+	"hivescout/shared/plan"
+	"hivescout/shared/state"
+	statememory "hivescout/shared/state/memory"
+	"hivescout/shared/store"
+)
+
+// Detached returns a pipeline whose metastore and state live only in memory, which shows what a first crawl would make.
+func Detached(s store.Store, settings config.Settings) *Pipeline {
+	return &Pipeline{Store: s, Catalog: catalogmemory.New(), State: statememory.New(), Settings: settings, Patience: math.MaxInt64}
+}
+
+// Alone settles the table that one file would make if it had its folder to itself. It is for a Detached pipeline.
+func (p *Pipeline) Alone(ctx context.Context, l layout.Layout, object store.Object) Outcome {
+	folder := l.Alone(object.Key)
+	listing := &observe.Listing{Complete: true}
+	if object.Size > 0 {
+		listing.Files = []plan.File{{Object: object, URI: p.Store.URI(object.Bucket, object.Key), Folder: folder}}
+	}
+	r := p.newRun()
+	session := r.observer.Begin(observe.Request{Layout: l, Target: folder.Target, Listing: listing})
+	return r.settle(ctx, session, state.Report{Source: folder.Target.Source})
+}
