@@ -1,0 +1,290 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: hivescout turns files uploaded to S3 into tables in a Hive Metastore.
+
+Parameters:
+  MetastoreUri:
+    Type: String
+    Description: The metastore, as thrift://host:9083. Separate several with commas.
+    AllowedPattern: "thrift://[^,\\s]+(,thrift://[^,\\s]+)*"
+    ConstraintDescription: must look like thrift://host:9083
+  SubnetIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Subnets from which the metastore can be reached. They need endpoints or NAT for S3 and DynamoDB. Leave empty for no VPC.
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Security groups of the functions. Needed with SubnetIds.
+  BucketName:
+    Type: String
+    Default: ""
+    Description: Name of the data bucket to create. Leave empty for a generated one.
+    AllowedPattern: "([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])?"
+  Database:
+    Type: String
+    Default: hivescout
+    Description: Database for new tables. It is created if missing.
+    AllowedPattern: "[a-z0-9]+(_[a-z0-9]+)*"
+    MaxLength: 110
+  Engines:
+    Type: String
+    Default: trino,spark
+    Description: Engines that must read every column right. Any of trino, spark and hive.
+    AllowedPattern: "(trino|spark|hive)(,(trino|spark|hive))*"
+  TrinoCatalog:
+    Type: String
+    Default: hive
+    Description: Name of this metastore's catalog in Trino, which views must know.
+  Scheme:
+    Type: String
+    Default: s3a
+    Description: Scheme of table locations. The metastore must have a file system for it.
+    AllowedValues: [s3a, s3]
+  MaxTables:
+    Type: Number
+    Default: 1000
+    MinValue: 1
+    Description: Most tables that this stack creates.
+  Installation:
+    Type: String
+    Default: ""
+    Description: Name that marks tables as this stack's own. Leave empty for the stack's name.
+  Architecture:
+    Type: String
+    Default: arm64
+    Description: Architecture of the functions. For x86_64, build with ARCH=x86_64 in the environment.
+    AllowedValues: [arm64, x86_64]
+
+Conditions:
+  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  NamesBucket: !Not [!Equals [!Ref BucketName, ""]]
+  NamesInstallation: !Not [!Equals [!Ref Installation, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [!Ref Architecture]
+    MemorySize: 1024
+    VpcConfig: !If
+      - InVpc
+      - SubnetIds: !Ref SubnetIds
+        SecurityGroupIds: !Ref SecurityGroupIds
+      - !Ref AWS::NoValue
+    Environment:
+      Variables:
+        HIVESCOUT_METASTORE: !Ref MetastoreUri
+        HIVESCOUT_WATCH: !Sub s3://${DataBucket}
+        HIVESCOUT_STATE_TABLE: !Ref StateTable
+        HIVESCOUT_INSTALLATION: !If [NamesInstallation, !Ref Installation, !Ref AWS::StackName]
+        HIVESCOUT_DATABASE: !Ref Database
+        HIVESCOUT_ENGINES: !Ref Engines
+        HIVESCOUT_TRINO_CATALOG: !Ref TrinoCatalog
+        HIVESCOUT_SCHEME: !Ref Scheme
+        HIVESCOUT_MAX_TABLES: !Ref MaxTables
+
+Resources:
+  DataBucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    # S3 tests the queue when it saves the notification.
+    DependsOn: EventQueuePolicy
+    Properties:
+      # The queue's policy must name the bucket before it exists, so the name is spelled out both here and there.
+      BucketName: !If
+        - NamesBucket
+        - !Ref BucketName
+        - !Sub
+          - hivescout-${AWS::AccountId}-${Unique}
+          - Unique: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      NotificationConfiguration:
+        QueueConfigurations:
+          - Event: s3:ObjectCreated:*
+            Queue: !GetAtt EventQueue.Arn
+          - Event: s3:ObjectRemoved:*
+            Queue: !GetAtt EventQueue.Arn
+          - Event: s3:LifecycleExpiration:*
+            Queue: !GetAtt EventQueue.Arn
+          - Event: s3:ObjectRestore:Completed
+            Queue: !GetAtt EventQueue.Arn
+
+  EventQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      # A failed message returns after this time, so 120 tries outlast an outage of six hours.
+      VisibilityTimeout: 180
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 120
+
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  EventQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref EventQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: s3.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt EventQueue.Arn
+            Condition:
+              StringEquals:
+                aws:SourceAccount: !Ref AWS::AccountId
+              ArnEquals:
+                aws:SourceArn: !If
+                  - NamesBucket
+                  - !Sub arn:${AWS::Partition}:s3:::${BucketName}
+                  - !Sub
+                    - arn:${AWS::Partition}:s3:::hivescout-${AWS::AccountId}-${Unique}
+                    - Unique: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
+
+  StateTable:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+
+  FunctionPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Lets hivescout's functions read the data bucket and keep their state.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: s3:ListBucket
+            Resource: !GetAtt DataBucket.Arn
+          - Effect: Allow
+            Action: s3:GetObject
+            Resource: !Sub ${DataBucket.Arn}/*
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:Query]
+            Resource: !GetAtt StateTable.Arn
+          - !If
+            - InVpc
+            # Lambda makes the network interfaces with the function's role, and these actions take no narrower resource.
+            - Effect: Allow
+              Action:
+                - ec2:CreateNetworkInterface
+                - ec2:DeleteNetworkInterface
+                - ec2:DescribeNetworkInterfaces
+                - ec2:DescribeSubnets
+                - ec2:AssignPrivateIpAddresses
+                - ec2:UnassignPrivateIpAddresses
+              Resource: "*"
+            - !Ref AWS::NoValue
+
+  # Not SAM's generated role, which may read every queue and write every log group of the account.
+  DiscoverRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: discover
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt EventQueue.Arn
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DiscoverLogs.Arn
+
+  DiscoverLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: 30
+
+  DiscoverFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Turns S3 events into tables and partitions.
+      CodeUri: .
+      Timeout: 120
+      Role: !GetAtt DiscoverRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref DiscoverLogs
+      Events:
+        Uploads:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt EventQueue.Arn
+            # A larger batch needs a window, which on a quiet queue delays an upload by up to 20 seconds.
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            # Keeps a flood of uploads from becoming a flood of metastore connections.
+            ScalingConfig: {MaximumConcurrency: 10}
+
+  DataAccessPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Lets a Hive Metastore and query engines use hivescout's data bucket.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:ListBucket, s3:GetBucketLocation]
+            Resource: !GetAtt DataBucket.Arn
+          - Effect: Allow
+            Action: s3:GetObject
+            Resource: !Sub ${DataBucket.Arn}/*
+          # The metastore creates a table's folder if it is missing, which is so only for partitions at the top of the bucket.
+          - Effect: Allow
+            Action: s3:PutObject
+            Resource: !Sub ${DataBucket.Arn}/_hivescout/*
+
+Outputs:
+  DataBucket:
+    Description: Upload files here.
+    Value: !Ref DataBucket
+  DataAccessPolicy:
+    Description: Attach this policy to the roles of the metastore and of the engines.
+    Value: !Ref DataAccessPolicy
+  EventQueueUrl:
+    Description: Queue of S3 events.
+    Value: !Ref EventQueue
+  DeadLetterQueueUrl:
+    Description: Events that could not be dealt with.
+    Value: !Ref DeadLetterQueue
+  StateTable:
+    Description: DynamoDB table, for the CLI's --state-table.
+    Value: !Ref StateTable
+  Installation:
+    Description: Name in the tables' properties, for the CLI's --installation.
+    Value: !If [NamesInstallation, !Ref Installation, !Ref AWS::StackName]
+  DiscoverFunction:
+    Description: Function that handles S3 events.
+    Value: !Ref DiscoverFunction
+  DiscoverLogs:
+    Description: Log group of that function.
+    Value: !Ref DiscoverLogs
