@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hivescout/shared/awsenv"
+	"hivescout/shared/layout"
+	"hivescout/shared/pipeline"
+	"hivescout/shared/report"
+	"hivescout/shared/store"
+	"hivescout/shared/store/folder"
+	"hivescout/shared/store/s3store"
+)
+
+func newInferCommand(o *options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "infer PATH",
+		Short: "Show the tables for a file, a folder or an s3:// prefix",
+		Long: `Show the tables for a file, a folder or an s3:// prefix. It needs no metastore and writes nothing.
+A single file is shown as if it had a folder to itself.`,
+		Example: "  hivescout infer orders.parquet\n  hivescout infer s3://lake/sales --output ddl",
+		Args:    oneArgument("a file, a folder or an s3:// prefix"),
+		RunE:    func(command *cobra.Command, args []string) error { return o.infer(command, args[0]) },
+	}
+}
+
+// place is what a PATH names: one file, or else all that the layout watches.
+type place struct {
+	store  store.Store
+	layout layout.Layout
+	file   *store.Object
+}
+
+func (o *options) infer(command *cobra.Command, path string) error {
+	ctx := command.Context()
+	open := o.openLocal
+	if strings.Contains(path, "://") {
+		open = o.openS3
+	}
+	at, err := open(ctx, path)
+	if err != nil {
+		return err
+	}
+	detached := pipeline.Detached(at.store, o.settings)
+	var outcomes []pipeline.Outcome
+	if at.file != nil {
+		outcomes = []pipeline.Outcome{detached.Alone(ctx, at.layout, *at.file)}
+	} else {
+		outcomes, err = crawlWithProgress(ctx, detached, at.layout, pipeline.CrawlOptions{})
+	}
+	result := report.New(outcomes, report.Options{DDL: o.output == outputDDL})
+	return o.finish(command, path, result, result.Schemas(), err)
+}
+
+func (o *options) openS3(ctx context.Context, uri string) (place, error) {
+	bucket, key, err := layout.ParseURI(uri)
+	if err != nil {
+		return place{}, err
+	}
+	aws, err := awsenv.Load(ctx)
+	if err != nil {
+		return place{}, failed(err)
+	}
+	at := place{store: s3store.New(aws), layout: layout.ForBucket(bucket, key, o.settings, o.rules)}
+	if key == "" || strings.HasSuffix(key, "/") {
+		return at, nil
+	}
+	object, err := at.store.Stat(ctx, bucket, key)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+	case err != nil:
+		return place{}, failed(err)
+	case object.Size > 0:
+		at.file, at.layout.Prefix = &object, layout.FolderOf(key)
+	}
+	return at, nil
+}
+
+// openLocal takes the parent folder for the bucket, so that the path plays the part of a prefix.
+func (o *options) openLocal(ctx context.Context, path string) (place, error) {
+	info, statErr := os.Stat(path)
+	absolute, absErr := filepath.Abs(path)
+	if err := errors.Join(statErr, absErr); err != nil {
+		return place{}, failed(err)
+	}
+	parent, name := filepath.Dir(filepath.Clean(path)), filepath.Base(absolute)
+	if filepath.Base(filepath.Clean(path)) != name {
+		parent = filepath.Dir(absolute)
+	}
+	files := folder.New(parent)
+	at := place{store: files, layout: layout.Layout{
+		Prefix: strings.TrimLeft(name+"/", "/"), Database: o.settings.Database, Config: o.rules,
+		SourceBase:   strings.TrimSuffix(files.URI("", name), name),
+		LocationBase: "file://" + strings.TrimSuffix(filepath.ToSlash(absolute), name),
+	}}
+	if info.IsDir() {
+		return at, nil
+	}
+	if !info.Mode().IsRegular() {
+		return place{}, failed(fmt.Errorf("%s is not a regular file; save the data to one first", path))
+	}
+	object, err := files.Stat(ctx, "", name)
+	at.file, at.layout.Prefix = &object, ""
+	return at, failed(err)
+}

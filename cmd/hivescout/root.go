@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hivescout/shared/config"
+)
+
+// options are the flags that every command takes.
+type options struct {
+	metastore  string
+	stateTable string
+	configPath string
+	copyTo     string
+	output     string
+	dryRun     bool
+
+	settings config.Settings
+	rules    config.Config
+}
+
+const (
+	outputTable = "table"
+	outputJSON  = "json"
+	outputDDL   = "ddl"
+)
+
+var outputs = []string{outputTable, outputJSON, outputDDL}
+
+func newRootCommand() *cobra.Command {
+	o := &options{}
+	root := &cobra.Command{
+		Use:   "hivescout",
+		Short: "Turn files in S3 into Hive Metastore tables that Trino, Spark and Hive read right",
+		Long: `Turn files in S3 into Hive Metastore tables that Trino, Spark and Hive read right.
+
+Each flag is also a variable: --state-table is HIVESCOUT_STATE_TABLE. AWS settings are the SDK's own.
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but with a finding of severity error.`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&o.metastore, "metastore", "", "the metastore, as thrift://host:9083; separate several with commas")
+	flags.StringVar(&o.stateTable, "state-table", "", "DynamoDB table of leases and findings, to work beside a deployed stack")
+	flags.StringVar(&o.configPath, "config", "", "file of rules and excludes (default ./"+config.FileName+", if there is one)")
+	flags.StringVar(&o.copyTo, "copy-to", "", "reserved: this version makes no copies")
+	flags.StringVarP(&o.output, "output", "o", outputTable, "form of the output: table, json or ddl")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would change, and write nothing")
+	for _, option := range config.Options {
+		flags.String(option.Name, option.Default, option.Usage)
+	}
+	mustSucceed(flags.MarkHidden("copy-to"))
+	mustSucceed(root.MarkPersistentFlagFilename("config", "yaml", "yml"))
+	for flag, values := range map[string][]string{
+		"output": outputs, "scheme": {"s3a", "s3"}, "engines": {"trino", "trino,spark", "trino,spark,hive"},
+	} {
+		mustSucceed(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	for _, command := range []*cobra.Command{newInferCommand(o), newCrawlCommand(o)} {
+		command.PreRunE = func(command *cobra.Command, _ []string) error { return o.load(command.Flags()) }
+		root.AddCommand(command)
+	}
+	return root
+}
+
+// mustSucceed is for calls that fail only if a flag's name is misspelt here.
+func mustSucceed(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// load fills the flags that were not given from their variables, and checks them all.
+func (o *options) load(flags *pflag.FlagSet) error {
+	var mistakes []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := config.Variable(flag.Name)
+		if value := os.Getenv(variable); value != "" && !flag.Changed && flag.Name != "help" {
+			if err := flags.Set(flag.Name, value); err != nil {
+				mistakes = append(mistakes, fmt.Errorf("%s: %w", variable, err))
+			}
+		}
+	})
+	if !slices.Contains(outputs, o.output) {
+		mistakes = append(mistakes, fmt.Errorf("output: expected table, json or ddl, not %q", o.output))
+	}
+	if o.copyTo != "" {
+		mistakes = append(mistakes, errors.New("copy-to: this version makes no copies"))
+	}
+	var settingsErr, rulesErr error
+	o.settings, settingsErr = config.ReadSettings(func(name string) string { return flags.Lookup(name).Value.String() })
+	if o.configPath != "" {
+		o.rules, rulesErr = config.Load(o.configPath)
+	} else if o.rules, rulesErr = config.Load(config.FileName); errors.Is(rulesErr, fs.ErrNotExist) {
+		rulesErr = nil
+	}
+	return errors.Join(append(mistakes, settingsErr, rulesErr)...)
+}
+
+// oneArgument names what is missing, where cobra would only count.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one argument: %s", command.Name(), what)
+		}
+		return nil
+	}
+}
