@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// exitStatus ends the program without a message, for a child process has said what went wrong.
-type exitStatus int
+// exitStatusError ends the program without a message, for a child process has said what went wrong.
+type exitStatusError int
 
-func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+func (e exitStatusError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
 	os.Exit(execute())
@@ -35,7 +35,8 @@ func execute() int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(upCommand(), downCommand(), envCommand(), runCommand(), uploadCommand(), queryCommand(), lintCommand())
+	root.AddCommand(upCommand(), downCommand(), envCommand(), runCommand(), uploadCommand(), queryCommand(), logsCommand(),
+		demoCommand(), lintCommand())
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {
@@ -45,7 +46,7 @@ func execute() int {
 		fmt.Fprintln(os.Stderr, "localstack: interrupted")
 		return 130
 	}
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	if status, ok := errors.AsType[exitStatusError](err); ok {
 		return int(status)
 	}
 	fmt.Fprintln(os.Stderr, "localstack:", err)

@@ -44,7 +44,7 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-// runInForeground lends a program our standard streams, and returns its failure as an exitStatus.
+// runInForeground lends a program our standard streams, and returns its failure as an exitStatusError.
 func runInForeground(ctx context.Context, env []string, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = env
@@ -59,7 +59,7 @@ func runInForeground(ctx context.Context, env []string, program string, args ...
 	}
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return exitStatus(exit.ExitCode())
+		return exitStatusError(exit.ExitCode())
 	}
 	return err
 }

@@ -58,6 +58,6 @@ func (c Cache) download(ctx context.Context, dir string) error {
 	cmd := command.New(ctx, mvn, "--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots",
 		"-Dmaven.repo.local="+repository, "-DincludeScope=runtime", "-DoutputDirectory="+dir, copyDependencies)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "JAVA_HOME="+string(jdk), "MAVEN_OPTS=-XX:TieredStopAtLevel=1 "+os.Getenv("MAVEN_OPTS"))
+	cmd.Env = append(os.Environ(), "JAVA_HOME="+string(jdk))
 	return command.Run(cmd)
 }

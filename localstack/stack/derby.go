@@ -30,10 +30,12 @@ func installDerbyDatabase(ctx context.Context, cache install.Cache, jdk install.
 	if err != nil {
 		return "", err
 	}
-	program := fmt.Sprintf("CONNECT 'jdbc:derby:%s;create=true';\n", derbyDatabase)
+	statements := []string{fmt.Sprintf("CONNECT 'jdbc:derby:%s;create=true';\n", derbyDatabase)}
 	for _, script := range schemaScripts[version] {
-		program += fmt.Sprintf("RUN '%s.derby.sql';\n", strings.ReplaceAll(filepath.Join(scripts, archived, script), "'", "''"))
+		path := filepath.Join(scripts, archived, script+".derby.sql")
+		statements = append(statements, fmt.Sprintf("RUN '%s';\n", strings.ReplaceAll(path, "'", "''")))
 	}
+	program := strings.Join(statements, "")
 	return cache.Ensure(ctx, "derby-"+version, derbyJars+program, func(dir string) error {
 		ij := command.New(ctx, jdk.Tool("java"), "-XX:TieredStopAtLevel=1", classPath(jarsIn(derbyJars)), "org.apache.derby.tools.ij")
 		ij.Dir, ij.Stdin = dir, strings.NewReader(program)

@@ -21,6 +21,7 @@ func java(jdk install.JDK, dir string, args ...string) *exec.Cmd {
 	return exec.Command(jdk.Tool("java"), slices.Concat([]string{
 		"-XX:TieredStopAtLevel=1",
 		"-XX:+UseSerialGC",
+		"-XX:MetaspaceSize=256m", // Or loading classes sets off one full collection after another.
 		"-XX:+ExitOnOutOfMemoryError",
 		"-XX:-UsePerfData",
 		"-Djava.io.tmpdir=" + dir,

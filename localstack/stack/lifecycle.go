@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	startTimeout  = 5 * time.Minute
-	probeTimeout  = 10 * time.Second
+	startTimeout  = 10 * time.Minute
 	probeInterval = 200 * time.Millisecond
 	stopGrace     = 3 * time.Second
 )
@@ -116,10 +115,10 @@ func (s *Stack) launch(ctx context.Context, service service, prepare launcher) e
 func (s *Stack) awaitReady(ctx context.Context, service service) error {
 	daemon := s.daemon(service)
 	deadline := time.Now().Add(startTimeout)
+	probeCtx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
 	for {
-		probeCtx, cancel := context.WithTimeout(ctx, probeTimeout)
 		err := service.probe(probeCtx, s)
-		cancel()
 		switch {
 		case !daemon.Running():
 			return fmt.Errorf("%s ended while starting\n%s", service.name(), daemon.LogTail())

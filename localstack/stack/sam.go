@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,6 +22,25 @@ func (s *Stack) LintTemplate(ctx context.Context) error {
 		return err
 	}
 	return command.Run(validate)
+}
+
+// FunctionLog returns the last ten minutes of the log of a deployed function, which is named by its logical id.
+func (s *Stack) FunctionLog(ctx context.Context, deployment, function string) (string, error) {
+	dir, err := os.MkdirTemp(s.workDir(), "logs-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	logs, err := s.sam(ctx, dir, "logs", "--stack-name", deployment, "--name", function)
+	if err != nil {
+		return "", err
+	}
+	logs.Env = append(logs.Env, s.Env()...)
+	log, err := logs.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("sam logs: %w\n%s", err, command.Tail(string(log)))
+	}
+	return string(log), nil
 }
 
 func (s *Stack) template() string {

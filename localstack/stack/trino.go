@@ -2,6 +2,9 @@ package stack
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,7 +56,7 @@ func (t trinoServer) install(ctx context.Context, cache install.Cache) (launcher
 			return nil, err
 		}
 		return java(jdk, dir,
-			"-Xmx2g",
+			"-Xms512m", "-Xmx2g",
 			"-XX:ReservedCodeCacheSize=256m",
 			"--enable-native-access=ALL-UNNAMED",
 			"--sun-misc-unsafe-memory-access=allow",
@@ -65,11 +68,24 @@ func (t trinoServer) install(ctx context.Context, cache install.Cache) (launcher
 	}, nil
 }
 
-// probe needs a node that takes work, which comes later than an open port.
+// probe ends with a query, since the node takes work a little after it has started.
 func (trinoServer) probe(ctx context.Context, s *Stack) error {
-	if err := dial(ctx, s.address(trinoServer{})); err != nil {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.TrinoURL()+"/v1/info", nil)
+	if err != nil {
 		return err
 	}
-	_, err := s.Query(ctx, "SELECT count(*) FROM system.runtime.nodes")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var info struct{ Starting bool }
+	if err := json.NewDecoder(response.Body).Decode(&info); err != nil {
+		return err
+	}
+	if info.Starting {
+		return errors.New("it is still starting")
+	}
+	_, err = s.Query(ctx, "SELECT count(*) FROM system.runtime.nodes")
 	return err
 }
