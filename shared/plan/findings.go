@@ -38,7 +38,7 @@ func (p planner) findings(f *fitting) []finding.Finding {
 	}
 	if unread > 0 {
 		sampled := finding.New(finding.Sampled, "%d of %d files were not read, being beyond the budget for one table", unread, len(p.Files))
-		findings = append(findings, sampled.About(p.Target.Source))
+		findings = append(findings, sampled.About(p.allFiles()))
 	}
 	return findings
 }
@@ -68,6 +68,7 @@ func stray(file File, f *fitting) finding.Finding {
 func (o Observation) Scope() finding.Scope {
 	scope := finding.Scope{Everything: o.Complete || o.Marker != nil || o.Foreign != nil, Objects: map[string]bool{}}
 	scope.Objects[o.Target.Source] = o.Family.Table != nil || o.Reach == Surveyed
+	scope.Objects[o.allFiles()] = o.Reach == Surveyed
 	for _, uri := range o.Gone {
 		scope.Objects[uri] = true
 	}
@@ -80,3 +81,6 @@ func (o Observation) Scope() finding.Scope {
 	}
 	return scope
 }
+
+// allFiles is the object of a finding about a listing, which an upload cannot clear.
+func (o Observation) allFiles() string { return o.Target.Source + "*" }
