@@ -163,17 +163,17 @@ func emptyListsChangeNothing(f *Fixture) {
 	f.wantPartitions(table, partition)
 }
 
-func morePartitionsThanOneBatch(f *Fixture) {
+func moreNamesThanOneBatch(f *Fixture) {
 	table := f.Create(f.NewTable("n"))
-	partitions := make([]catalog.Partition, 310)
-	for i := range partitions {
-		partitions[i] = NewPartition(table, fmt.Sprintf("%03d", i))
-		// One shared folder spares the metastore hundreds of requests to S3.
-		partitions[i].Storage.Location = table.Storage.Location
+	f.Add(table, NewPartition(table, "000"), NewPartition(table, "299"), NewPartition(table, "300"), NewPartition(table, "399"))
+	names := make([]string, 400)
+	for i := range names {
+		names[i] = fmt.Sprintf("n=%03d", i)
 	}
-	f.Add(table, partitions...)
-	f.wantPartitions(table, partitions...)
+	found, err := f.Catalog.Partitions(f.Context(), f.Database, table.Name, names)
+	f.Must(err)
+	f.wantSame(4, len(found))
 
-	f.Must(f.Catalog.DropPartitions(f.Context(), f.Database, table.Name, f.partitionNames(table)[1:]))
-	f.wantPartitions(table, partitions[0])
+	f.Must(f.Catalog.DropPartitions(f.Context(), f.Database, table.Name, names[1:]))
+	f.wantPartitions(table, NewPartition(table, "000"))
 }

@@ -66,7 +66,7 @@ func Run(t *testing.T, subject Subject) {
 		{"a missing table has no partitions", missingTableHasNoPartitions},
 		{"an unpartitioned table takes no partitions", unpartitionedTableTakesNone},
 		{"empty lists change nothing", emptyListsChangeNothing},
-		{"more partitions than one batch", morePartitionsThanOneBatch},
+		{"more names than one batch", moreNamesThanOneBatch},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(shared.For(t)) })
 	}

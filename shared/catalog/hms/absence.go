@@ -3,6 +3,7 @@ package hms
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,14 +25,20 @@ func (c *Client) unlessTableIsMissing(ctx context.Context, database, table strin
 	return err
 }
 
-func (c *connection) unlessDatabaseIsMissing(ctx context.Context, database string, err error) error {
-	if unexplained(err) && c.lacksDatabase(ctx, database) {
+func (c *Client) unlessDatabaseIsMissing(ctx context.Context, database string, do func(context.Context) error) error {
+	ctx, cancel := c.withDeadline(ctx)
+	defer cancel()
+	err := do(ctx)
+	if unexplained(err) && errors.Is(c.findDatabase(ctx, database), catalog.ErrNotFound) {
 		return nil
 	}
 	return err
 }
 
-func (c *connection) lacksDatabase(ctx context.Context, database string) bool {
-	names, err := listed(c.GetAllDatabases(ctx))
-	return err == nil && !slices.Contains(names, strings.ToLower(database))
+func (c *Client) findDatabase(ctx context.Context, database string) error {
+	names, err := c.Databases(ctx)
+	if err == nil && !slices.Contains(names, strings.ToLower(database)) {
+		return fmt.Errorf("database %s: %w", database, catalog.ErrNotFound)
+	}
+	return err
 }

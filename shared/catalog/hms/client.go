@@ -45,7 +45,7 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// exchange is one or more Thrift calls on one connection.
+// exchange is one or more Thrift calls on one connection. It ends at the first that fails, unless that was a mere lookup.
 type exchange func(ctx context.Context, conn *connection) error
 
 // read runs an exchange that can be repeated, and does repeat it if the connection breaks.
@@ -78,6 +78,7 @@ func (c *Client) write(ctx context.Context, operation string, do exchange) error
 func (c *Client) run(ctx context.Context, operation string, conn *connection, do exchange) error {
 	defer c.pool.release(conn)
 	if err := do(ctx, conn); err != nil {
+		conn.threw = is[*exception](err)
 		return fmt.Errorf("%s at %s: %w", operation, conn.server, err)
 	}
 	return nil

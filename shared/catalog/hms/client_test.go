@@ -188,10 +188,13 @@ func TestALongIdleConnectionIsNotTrusted(t *testing.T) {
 }
 
 func TestAConnectionIsRetiredAfterAProtocolError(t *testing.T) {
-	server := newStub(t, on("create_table", func(call) error { return errors.New("out of memory") }))
-	client := clientOf(t, server.uri)
-	wantOutage(t, createTable(t.Context(), client), "out of memory")
-	must(t, listDatabases(t.Context(), client))
+	server := newStub(t, on("get_all_databases", func(c call) error {
+		if c.number == 1 {
+			return errors.New("out of memory")
+		}
+		return nil
+	}))
+	must(t, listDatabases(t.Context(), clientOf(t, server.uri)))
 	wantCount(t, "connections", server.accepted(), 2)
 }
 
@@ -292,4 +295,14 @@ func TestAClosedClientHangsUpAndMakesNoCalls(t *testing.T) {
 	}
 	wantOutage(t, listDatabases(t.Context(), client), "closed")
 	wantCount(t, "connections", server.accepted(), 1)
+}
+
+func TestTheServerGetsAConditionOnlyOnRequest(t *testing.T) {
+	for atomic, want := range map[bool]string{false: "alter_table if =", true: "alter_table if revision=1"} {
+		server := newStub(t, healthy)
+		client := newClient(t, Config{URIs: []string{server.uri}, AtomicConditions: atomic})
+		table := catalog.Table{Database: "sales", Name: "orders", Parameters: map[string]string{"revision": "2"}}
+		must(t, client.AlterTable(t.Context(), table.Name, table, catalog.Condition{Key: "revision", Value: "1"}))
+		wantCount(t, "calls of "+want, server.count(want), 1)
+	}
 }

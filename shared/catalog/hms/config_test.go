@@ -8,11 +8,11 @@ import (
 
 func TestURIsAreCompleted(t *testing.T) {
 	for uri, want := range map[string]string{
-		"thrift://localhost":         "thrift://localhost:9083",
-		" THRIFT://127.0.0.1:10000/": "thrift://127.0.0.1:10000",
-		"thrift://[::1]":             "thrift://[::1]:9083",
+		"thrift://localhost":        "thrift://localhost:9083",
+		"THRIFT://127.0.0.1:10000/": "thrift://127.0.0.1:10000",
+		"thrift://[::1]":            "thrift://[::1]:9083",
 	} {
-		servers, err := parseURIs([]string{uri})
+		servers, err := parseURIs([]string{" " + uri})
 		if err != nil || servers[0].String() != want {
 			t.Errorf("%q gives %v and error %v, want %s", uri, servers, err, want)
 		}

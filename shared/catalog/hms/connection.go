@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -23,7 +24,10 @@ type connection struct {
 	calls   thrift.TClient
 	version string
 	// broken is set once the stream may be out of step.
-	broken    bool
+	broken bool
+	// threw is set once a call has failed on the server, which may have left a transaction open. Later writes would seem
+	// to succeed and be rolled back when the connection ends. 3.1.3 does that after dropping partitions in a missing database.
+	threw     bool
 	idleSince time.Time
 }
 
@@ -44,9 +48,6 @@ func (c *connection) Call(ctx context.Context, method string, args, result thrif
 	if ctx.Err() != nil {
 		return thrift.ResponseMeta{}, whyEnded(ctx)
 	}
-	if c.broken {
-		return thrift.ResponseMeta{}, &brokenError{method, net.ErrClosed}
-	}
 	stop := context.AfterFunc(ctx, c.close)
 	meta, err := c.calls.Call(ctx, method, args, result)
 	interrupted := !stop()
@@ -61,6 +62,11 @@ func (c *connection) Call(ctx context.Context, method string, args, result thrif
 	default:
 		return meta, &brokenError{method, err}
 	}
+}
+
+// isVersion4 is true of later versions too. Both 2.3 and 3.1 call themselves 3.0.
+func (c *connection) isVersion4() bool {
+	return !strings.HasPrefix(c.version, "3.")
 }
 
 func (c *connection) close() {

@@ -23,28 +23,25 @@ func (c *Client) Databases(ctx context.Context) (names []string, err error) {
 
 // EnsureDatabase implements catalog.Catalog. The metastore chooses the database's location.
 func (c *Client) EnsureDatabase(ctx context.Context, name string) error {
-	return c.write(ctx, "create database "+name, func(ctx context.Context, conn *connection) error {
+	ctx, cancel := c.withDeadline(ctx)
+	defer cancel()
+	err := c.write(ctx, "create database "+name, func(ctx context.Context, conn *connection) error {
 		if catalog.Length(name) > catalog.MaxDatabaseName {
 			return fmt.Errorf("%w: a database name has at most %d characters", catalog.ErrRefused, catalog.MaxDatabaseName)
 		}
+		database := &wire.Database{Name: strings.ToLower(name)}
 		// Looking first spares a user who may not create databases.
-		if _, err := conn.GetDatabase(ctx, strings.ToLower(name)); !is[*wire.NoSuchObjectException](err) {
+		if _, err := conn.GetDatabase(ctx, database.Name); !is[*wire.NoSuchObjectException](err) {
 			return classify(err)
 		}
-		database := &wire.Database{Name: strings.ToLower(name)}
 		if user := c.pool.dialer.user; user != "" {
 			database.Owner, database.OwnerType = &user, new(int32(catalog.User))
 		}
-		err := classify(conn.CreateDatabase(ctx, database))
-		if errors.Is(err, catalog.ErrExists) {
-			return nil
-		}
-		// The loser of a race gets whatever the server's own database has to say.
-		if unexplained(err) {
-			if _, lookup := conn.GetDatabase(ctx, database.Name); lookup == nil {
-				return nil
-			}
-		}
-		return err
+		return classifyFolderCall(conn.CreateDatabase(ctx, database))
 	})
+	// The loser of a race may get whatever the server's own database has to say.
+	if errors.Is(err, catalog.ErrExists) || unexplained(err) && c.findDatabase(ctx, name) == nil {
+		return nil
+	}
+	return err
 }

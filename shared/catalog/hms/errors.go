@@ -57,10 +57,6 @@ func unexplained(err error) bool {
 	return is[thrift.TApplicationException](err)
 }
 
-func notFound(words error) error {
-	return fmt.Errorf("%w: %w", catalog.ErrNotFound, words)
-}
-
 func is[T error](err error) bool {
 	_, found := errors.AsType[T](err)
 	return found

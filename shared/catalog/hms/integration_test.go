@@ -3,7 +3,6 @@
 package hms
 
 import (
-	"context"
 	"crypto/rand"
 	"strings"
 	"testing"
@@ -63,12 +62,19 @@ func (m realMetastore) key(location string) *string {
 	return new(strings.TrimPrefix(location, m.Root+"/"))
 }
 
-// raw bypasses the model and its conversions.
-func (m realMetastore) raw(t *testing.T, do exchange) {
-	t.Helper()
-	must(t, clientOf(t, m.uri).write(context.WithoutCancel(t.Context()), "raw call", do))
-}
-
 func TestConformance(t *testing.T) {
 	onEveryVersion(t, func(t *testing.T, m realMetastore) { catalogtest.Run(t, m.Subject) })
+}
+
+func TestAWriteAfterAFailedCallIsCommitted(t *testing.T) {
+	onEveryVersion(t, func(t *testing.T, m realMetastore) {
+		f := catalogtest.NewFixture(t, m.Subject)
+		table, client := f.NewTable(), clientOf(t, m.uri)
+		f.Must(client.DropPartitions(t.Context(), f.Database+"_missing", "orders", []string{"dt=1"}))
+		f.Must(client.CreateTable(t.Context(), table))
+		f.Must(client.Close())
+
+		_, err := f.Catalog.Table(t.Context(), f.Database, table.Name)
+		f.Must(err)
+	})
 }

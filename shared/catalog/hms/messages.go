@@ -1,6 +1,7 @@
 package hms
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -64,4 +65,13 @@ var duplicateKey = regexp.MustCompile(`(?i)duplicate (key|entry)|unique constrai
 func collided(err error) bool {
 	thrown, ok := errors.AsType[*exception](err)
 	return ok && (errors.Is(thrown, catalog.ErrExists) || duplicateKey.MatchString(thrown.message))
+}
+
+// classifyFolderCall serves a call in which the server looks at S3. With S3A's default settings it retries an endpoint
+// that does not answer for longer than we wait, so all that we see of that fault is a deadline.
+func classifyFolderCall(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w (if this keeps happening, the metastore probably cannot reach S3 or its own database; for S3, %s)", err, needsRoute)
+	}
+	return classify(err)
 }

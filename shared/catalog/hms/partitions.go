@@ -48,47 +48,58 @@ func (c *Client) AddPartitions(ctx context.Context, database, table string, part
 	if len(partitions) == 0 {
 		return nil
 	}
-	return c.write(ctx, "add partitions to "+database+"."+table, func(ctx context.Context, conn *connection) error {
-		stored, err := conn.table(ctx, database, table)
-		if err != nil {
+	ctx, cancel := c.withDeadline(ctx)
+	defer cancel()
+	for attempt := 1; ; attempt++ {
+		err := c.write(ctx, "add partitions to "+database+"."+table, func(ctx context.Context, conn *connection) error {
+			return conn.addPartitions(ctx, database, table, partitions)
+		})
+		if !collided(err) || attempt == maxAddAttempts {
 			return err
 		}
-		prepared, err := prepareToAdd(stored, partitions)
-		if err != nil {
-			return err
-		}
-		encoded := encodePartitions(stored, prepared)
-		skipPartitionStatistics(conn.version, stored, encoded)
-		request := &wire.AddPartitionsRequest{Database: stored.Database, Table: stored.Name, Partitions: encoded, IfNotExists: true}
-		for attempt := 1; ; attempt++ {
-			_, err := conn.AddPartitionsReq(ctx, request)
-			if err = classify(err); !collided(err) || attempt == maxAddAttempts {
-				return err
-			}
-		}
-	})
+	}
 }
 
-// prepareToAdd checks the partitions and leaves out repeats, each of which would fail the whole request.
-func prepareToAdd(table *wire.Table, partitions []catalog.Partition) ([]catalog.Partition, error) {
-	keys, usualLimits := mapped(table.PartitionKeys, decodeColumn), hasUsualLimits(table)
-	var prepared []catalog.Partition
+func (c *connection) addPartitions(ctx context.Context, database, table string, partitions []catalog.Partition) error {
+	stored, err := c.table(ctx, database, table)
+	if err != nil {
+		return err
+	}
+	if err := checkPartitions(stored, partitions); err != nil {
+		return err
+	}
+	encoded := encodePartitions(stored, withoutRepeats(stored, partitions))
+	skipPartitionStatistics(c.isVersion4(), stored, encoded)
+	_, err = c.AddPartitionsReq(ctx, &wire.AddPartitionsRequest{Database: stored.Database, Table: stored.Name, Partitions: encoded, IfNotExists: true})
+	return classifyFolderCall(err)
+}
+
+// withoutRepeats also spells out empty values, so that a partition's values match its name.
+func withoutRepeats(table *wire.Table, partitions []catalog.Partition) []catalog.Partition {
+	keys := mapped(table.PartitionKeys, decodeColumn)
+	var kept []catalog.Partition
 	seen := map[string]bool{}
 	for _, partition := range partitions {
-		checked := partition
-		if !usualLimits {
-			checked.Storage = catalog.Storage{}
-		}
-		if err := checked.CheckLimits(keys); err != nil {
-			return nil, err
-		}
 		if name := catalog.PartitionName(keys, partition.Values); !seen[name] {
 			seen[name] = true
 			partition.Values = mapped(partition.Values, func(value string) string { return cmp.Or(value, catalog.DefaultPartition) })
-			prepared = append(prepared, partition)
+			kept = append(kept, partition)
 		}
 	}
-	return prepared, nil
+	return kept
+}
+
+func checkPartitions(table *wire.Table, partitions []catalog.Partition) error {
+	keys, usualLimits := mapped(table.PartitionKeys, decodeColumn), hasUsualLimits(table)
+	for _, partition := range partitions {
+		if !usualLimits {
+			partition.Storage = catalog.Storage{}
+		}
+		if err := partition.CheckLimits(keys); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AlterPartitions implements catalog.Catalog.
@@ -100,6 +111,12 @@ func (c *Client) AlterPartitions(ctx context.Context, database, table string, pa
 		stored, err := conn.table(ctx, database, table)
 		if err != nil {
 			return err
+		}
+		// Version 4 has room for longer parameters, and says why it refuses a value. The others do neither.
+		if !conn.isVersion4() {
+			if err := checkPartitions(stored, partitions); err != nil {
+				return err
+			}
 		}
 		encoded := encodePartitions(stored, partitions)
 		return classify(conn.AlterPartitionsWithEnvironmentContext(ctx, stored.Database, stored.Name, encoded, withoutStatistics()))

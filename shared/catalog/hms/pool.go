@@ -50,6 +50,9 @@ func (p *pool) acquireLive(ctx context.Context) (*connection, error) {
 }
 
 func (p *pool) lend(ctx context.Context, usable func(*connection) bool) (*connection, error) {
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("%s: %w", p.dialer, whyEnded(ctx))
+	}
 	select {
 	case p.slots <- struct{}{}:
 	case <-ctx.Done():
@@ -97,7 +100,7 @@ func (p *pool) release(conn *connection) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.closed {
+	if p.closed || conn.threw {
 		conn.close()
 		return
 	}

@@ -28,9 +28,7 @@ func skipTableStatistics(table *wire.Table) {
 
 // skipPartitionStatistics serves an add, which has no environment. Metastore 4 heeds the table's parameter.
 // Failing that, the only partition that is left alone is one that seems to have its statistics already.
-func skipPartitionStatistics(version string, table *wire.Table, partitions []*wire.Partition) {
-	// Both 2.3 and 3.1 call themselves 3.0.
-	isVersion4 := !strings.HasPrefix(version, "3.")
+func skipPartitionStatistics(isVersion4 bool, table *wire.Table, partitions []*wire.Partition) {
 	if isVersion4 && strings.EqualFold(table.Parameters[skipStatistics], "true") {
 		return
 	}

@@ -139,7 +139,7 @@ func (h *handler) SetUgi(_ context.Context, user string, _ []string) ([]string, 
 }
 
 func (h *handler) GetAllDatabases(context.Context) ([]string, error) {
-	return []string{"default"}, h.handle("get_all_databases")
+	return []string{"sales"}, h.handle("get_all_databases")
 }
 
 // GetAllTables answers with neither a list nor an exception.
@@ -148,7 +148,10 @@ func (h *handler) GetAllTables(context.Context, string) ([]string, error) {
 }
 
 func (h *handler) GetTableReq(_ context.Context, request *wire.GetTableRequest) (*wire.GetTableResponse, error) {
-	table := &wire.Table{Database: request.Database, Name: request.Name, PartitionKeys: []*wire.Column{{Name: "dt", Type: "string"}}}
+	table := &wire.Table{
+		Database: request.Database, Name: request.Name,
+		PartitionKeys: []*wire.Column{{Name: "dt", Type: "string"}}, Parameters: map[string]string{"revision": "1"},
+	}
 	return &wire.GetTableResponse{Table: table}, h.handle("get_table_req")
 }
 
@@ -158,6 +161,10 @@ func (h *handler) GetTableObjectsByNameReq(context.Context, *wire.GetTablesReque
 
 func (h *handler) CreateTableWithEnvironmentContext(context.Context, *wire.Table, *wire.Environment) error {
 	return h.handle("create_table")
+}
+
+func (h *handler) AlterTableWithEnvironmentContext(_ context.Context, _, _ string, _ *wire.Table, environment *wire.Environment) error {
+	return h.handle("alter_table if " + environment.Properties["expected_parameter_key"] + "=" + environment.Properties["expected_parameter_value"])
 }
 
 func (h *handler) DropTable(context.Context, string, string, bool) error {

@@ -2,6 +2,7 @@ package hms
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,9 +19,11 @@ func capabilities() *wire.Capabilities {
 
 // TableNames implements catalog.Catalog.
 func (c *Client) TableNames(ctx context.Context, database string) (names []string, err error) {
-	err = c.read(ctx, "list tables of "+database, func(ctx context.Context, conn *connection) (err error) {
-		names, err = listed(conn.GetAllTables(ctx, strings.ToLower(database)))
-		return conn.unlessDatabaseIsMissing(ctx, database, classify(err))
+	err = c.unlessDatabaseIsMissing(ctx, database, func(ctx context.Context) error {
+		return c.read(ctx, "list tables of "+database, func(ctx context.Context, conn *connection) (err error) {
+			names, err = listed(conn.GetAllTables(ctx, strings.ToLower(database)))
+			return classify(err)
+		})
 	})
 	slices.Sort(names)
 	return names, err
@@ -42,14 +45,15 @@ func (c *Client) Table(ctx context.Context, database, name string) (table catalo
 func (c *Client) Tables(ctx context.Context, database string, names []string) ([]catalog.Table, error) {
 	var tables []catalog.Table
 	for batch := range slices.Chunk(distinct(mapped(names, strings.ToLower)), fetchBatch) {
-		err := c.read(ctx, "get tables of "+database, func(ctx context.Context, conn *connection) error {
-			request := &wire.GetTablesRequest{Database: strings.ToLower(database), Names: batch, Capabilities: capabilities()}
-			response, err := conn.GetTableObjectsByNameReq(ctx, request)
-			if err != nil {
-				return conn.unlessDatabaseIsMissing(ctx, database, classify(err))
-			}
-			tables = append(tables, mapped(response.Tables, decodeTable)...)
-			return nil
+		request := &wire.GetTablesRequest{Database: strings.ToLower(database), Names: batch, Capabilities: capabilities()}
+		err := c.unlessDatabaseIsMissing(ctx, database, func(ctx context.Context) error {
+			return c.read(ctx, "get tables of "+database, func(ctx context.Context, conn *connection) error {
+				response, err := conn.GetTableObjectsByNameReq(ctx, request)
+				if err == nil {
+					tables = append(tables, mapped(response.Tables, decodeTable)...)
+				}
+				return classify(err)
+			})
 		})
 		if err != nil {
 			return nil, err
@@ -61,26 +65,28 @@ func (c *Client) Tables(ctx context.Context, database string, names []string) ([
 
 // CreateTable implements catalog.Catalog.
 func (c *Client) CreateTable(ctx context.Context, table catalog.Table) error {
-	return c.write(ctx, "create table "+table.Database+"."+table.Name, func(ctx context.Context, conn *connection) error {
+	ctx, cancel := c.withDeadline(ctx)
+	defer cancel()
+	err := c.write(ctx, "create table "+table.Database+"."+table.Name, func(ctx context.Context, conn *connection) error {
 		// The server would try a value that is too long again and again before it says so.
 		if err := table.CheckLimits(); err != nil {
 			return err
 		}
 		encoded := encodeTable(table)
 		skipTableStatistics(encoded)
-		err := classify(conn.CreateTableWithEnvironmentContext(ctx, encoded, withoutStatistics()))
-		if !unexplained(err) {
-			return err
-		}
-		if conn.lacksDatabase(ctx, table.Database) {
-			return fmt.Errorf("database %s: %w", table.Database, notFound(err))
-		}
-		// The loser of a race gets whatever the server's own database has to say.
-		if _, lookup := conn.table(ctx, table.Database, table.Name); lookup == nil {
-			return fmt.Errorf("%w: %w", catalog.ErrExists, err)
-		}
-		return err
+		return classifyFolderCall(conn.CreateTableWithEnvironmentContext(ctx, encoded, withoutStatistics()))
 	})
+	if !unexplained(err) {
+		return err
+	}
+	if lookup := c.findDatabase(ctx, table.Database); errors.Is(lookup, catalog.ErrNotFound) {
+		return fmt.Errorf("%w: %w", lookup, err)
+	}
+	// The loser of a race may get whatever the server's own database has to say.
+	if _, lookup := c.Table(ctx, table.Database, table.Name); lookup == nil {
+		return fmt.Errorf("%w: %w", catalog.ErrExists, err)
+	}
+	return err
 }
 
 // AlterTable implements catalog.Catalog.
@@ -119,8 +125,8 @@ func (c *Client) DropTable(ctx context.Context, database, name string) error {
 func (c *connection) table(ctx context.Context, database, name string) (*wire.Table, error) {
 	request := &wire.GetTableRequest{Database: strings.ToLower(database), Name: strings.ToLower(name), Capabilities: capabilities()}
 	response, err := c.GetTableReq(ctx, request)
-	if is[*wire.NoSuchObjectException](err) {
-		return nil, notFound(classify(err))
+	if missing, ok := errors.AsType[*wire.NoSuchObjectException](err); ok {
+		return nil, fmt.Errorf("%w: %s", catalog.ErrNotFound, missing.Message)
 	}
 	if err != nil {
 		return nil, classify(err)
