@@ -2,39 +2,42 @@ package memory
 
 import (
 	"slices"
-	"sort"
 	"strings"
 )
 
 // maxBlock bounds what one insertion has to move, so that millions of keys load quickly in any order.
-const maxBlock = 512
+const maxBlock = 256
 
 // index holds one bucket's objects in key order, in blocks that are never empty.
+// Keys are repeated outside the objects, since a search spends its time following pointers.
 type index struct {
-	blocks [][]*object
+	blocks [][]slot
+	// lastKeys has the last key of each block.
+	lastKeys []string
+}
+
+type slot struct {
+	key    string
+	object *object
 }
 
 // locate returns the place of the first object whose key is at least key. Past the last one, block is len(x.blocks).
-func (x *index) locate(key string) (block, slot int, exact bool) {
-	block = sort.Search(len(x.blocks), func(i int) bool {
-		return x.blocks[i][len(x.blocks[i])-1].key >= key
-	})
+func (x *index) locate(key string) (block, at int, exact bool) {
+	block, _ = slices.BinarySearchFunc(x.lastKeys, key, strings.Compare)
 	if block == len(x.blocks) {
 		return block, 0, false
 	}
-	slot, exact = slices.BinarySearchFunc(x.blocks[block], key, func(o *object, key string) int {
-		return strings.Compare(o.key, key)
-	})
-	return block, slot, exact
+	at, exact = slices.BinarySearchFunc(x.blocks[block], key, func(s slot, key string) int { return strings.Compare(s.key, key) })
+	return block, at, exact
 }
 
 // ceiling returns the first object whose key is at least key, or nil.
 func (x *index) ceiling(key string) *object {
-	block, slot, _ := x.locate(key)
+	block, at, _ := x.locate(key)
 	if block == len(x.blocks) {
 		return nil
 	}
-	return x.blocks[block][slot]
+	return x.blocks[block][at].object
 }
 
 func (x *index) get(key string) *object {
@@ -45,35 +48,42 @@ func (x *index) get(key string) *object {
 }
 
 func (x *index) put(o *object) {
+	added := slot{o.key, o}
 	if len(x.blocks) == 0 {
-		x.blocks = [][]*object{{o}}
+		x.blocks, x.lastKeys = [][]slot{{added}}, []string{o.key}
 		return
 	}
-	block, slot, exact := x.locate(o.key)
+	block, at, exact := x.locate(o.key)
 	if exact {
-		x.blocks[block][slot] = o
+		x.blocks[block][at] = added
 		return
 	}
 	if block == len(x.blocks) {
 		block--
-		slot = len(x.blocks[block])
+		at, x.lastKeys[block] = len(x.blocks[block]), o.key
 	}
-	grown := slices.Insert(x.blocks[block], slot, o)
-	x.blocks[block] = grown
-	if len(grown) > maxBlock {
-		half := len(grown) / 2
-		x.blocks[block] = slices.Clone(grown[:half])
-		x.blocks = slices.Insert(x.blocks, block+1, slices.Clone(grown[half:]))
+	x.blocks[block] = slices.Insert(x.blocks[block], at, added)
+	if len(x.blocks[block]) > maxBlock {
+		x.split(block)
 	}
 }
 
+func (x *index) split(block int) {
+	const half = maxBlock / 2
+	full := x.blocks[block]
+	x.blocks = slices.Replace(x.blocks, block, block+1, slices.Clone(full[:half]), slices.Clone(full[half:]))
+	x.lastKeys = slices.Insert(x.lastKeys, block, full[half-1].key)
+}
+
 func (x *index) remove(key string) {
-	block, slot, exact := x.locate(key)
+	block, at, exact := x.locate(key)
 	if !exact {
 		return
 	}
-	x.blocks[block] = slices.Delete(x.blocks[block], slot, slot+1)
-	if len(x.blocks[block]) == 0 {
-		x.blocks = slices.Delete(x.blocks, block, block+1)
+	rest := slices.Delete(x.blocks[block], at, at+1)
+	if len(rest) == 0 {
+		x.blocks, x.lastKeys = slices.Delete(x.blocks, block, block+1), slices.Delete(x.lastKeys, block, block+1)
+		return
 	}
+	x.blocks[block], x.lastKeys[block] = rest, rest[len(rest)-1].key
 }

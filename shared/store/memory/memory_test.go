@@ -57,7 +57,10 @@ func TestRequestsCountOnlyWhatTheCallerReached(t *testing.T) {
 	for i := range 3 * store.PageSize {
 		s.Put("lake", fmt.Sprintf("%04d", i), []byte("content"))
 	}
-	for entry := range s.List(t.Context(), store.Query{Bucket: "lake"}) {
+	for entry, err := range s.List(t.Context(), store.Query{Bucket: "lake"}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if entry.Key == "1000" {
 			break
 		}

@@ -131,7 +131,10 @@ func TestAPageIsFetchedOnlyWhenReached(t *testing.T) {
 		requests.Add(1)
 		fmt.Fprint(w, page("more", "", "a"))
 	})
-	for range s.List(t.Context(), store.Query{Bucket: "lake"}) {
+	for _, err := range s.List(t.Context(), store.Query{Bucket: "lake"}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if got := requests.Load(); got != 1 {
