@@ -17,6 +17,7 @@ var signatures = []struct {
 }{
 	{0, "ORC", "ORC"},
 	{0, "Obj\x01", "Avro"},
+	{0, "Obj\x00", "Avro from before version 1.3"},
 	{0, "ARROW1", "Arrow"},
 	{0, "SEQ", "a Hadoop sequence file"},
 	{0, "RCF", "an RCFile"},

@@ -87,7 +87,7 @@ func (t *transfer) Read(p []byte) (int, error) {
 	case err == nil:
 		return n, nil
 	// An outage may wrap io.EOF, as a closed connection does, so only the bare value is an end.
-	case err != io.EOF: //nolint:errorlint // See above.
+	case err != io.EOF:
 		return n, t.source.fail(err)
 	case t.left > 0:
 		return n, t.source.fail(errors.Join(store.ErrChanged, io.ErrUnexpectedEOF))

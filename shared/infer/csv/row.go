@@ -69,7 +69,8 @@ func (r *row) splitPlain(line []byte) bool {
 			return false
 		}
 	}
-	r.cells, r.traits = append(cells, line[start:]), 0
+	cells = append(cells, line[start:])
+	r.cells, r.traits = cells, 0
 	return true
 }
 

@@ -111,7 +111,8 @@ func IsTable(head []byte, whole bool) bool {
 		row := splitSample(sample, best.separator)[0]
 		return best.tabular == 1 && (!bytes.Contains(sample[0], []byte(" ")) || slices.ContainsFunc(row, isValue))
 	default:
-		return 2*best.atWidth > best.lines && 2*best.tabular > best.lines
+		// Blank lines count against a table, since documents have many.
+		return 2*best.atWidth > len(sample) && 3*best.tabular >= 2*len(sample)
 	}
 }
 
