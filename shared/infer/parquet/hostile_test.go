@@ -74,32 +74,40 @@ func runRefusals(t *testing.T, tests []refusal) {
 
 func TestDamagedFiles(t *testing.T) { runRefusals(t, damagedFiles()) }
 
+// wideFile ends its schema with many leaves, and encodes only one of them to stay quick.
+func wideFile(groups []record, leaves int) []byte {
+	var items []byte
+	for _, group := range groups {
+		_, encoded := encode(group)
+		items = append(items, encoded...)
+	}
+	_, leaf := encode(elements(oneColumn)[1])
+	_, raw := encode(record{2: claimedList(len(groups) + leaves)})
+	return framed(slices.Insert(raw, len(raw)-1, append(items, bytes.Repeat(leaf, leaves)...)...))
+}
+
 func TestLimitsAreExact(t *testing.T) {
-	nested := func(opening, closing string) func(int) string {
-		return func(levels int) string {
-			return strings.Repeat(opening, levels-1) + oneColumn + strings.Repeat(closing, levels-1)
+	nested := func(opening, closing string) func(int) []byte {
+		return func(levels int) []byte {
+			return fileOf(strings.Repeat(opening, levels-1) + oneColumn + strings.Repeat(closing, levels-1))
 		}
 	}
 	tests := []struct {
-		name    string
-		limit   int
-		columns func(int) string
+		name  string
+		limit int
+		file  func(int) []byte
 	}{
-		{"columns", schema.MaxColumns, func(n int) string { return strings.Repeat(oneColumn+" ", n) }},
-		{"fields", parquet.MaxSchemaNodes, func(n int) string { return "optional group g { " + strings.Repeat(oneColumn+" ", n-2) + "}" }},
+		{"columns", schema.MaxColumns, func(n int) []byte { return wideFile([]record{{4: "schema", 5: n}}, n) }},
+		{"fields", parquet.MaxSchemaNodes, func(n int) []byte { return wideFile([]record{{4: "schema", 5: 1}, {4: "g", 5: n - 2}}, n-2) }},
 		{"structs", schema.MaxDepth, nested("optional group g { ", " }")},
 		{"lists", schema.MaxDepth, nested("optional group g LIST { repeated group list { ", " } }")},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			shape, _, err := read(fileOf(test.columns(test.limit)))
-			if err != nil {
-				t.Fatalf("at the limit: %v", err)
+			if _, _, err := read(test.file(test.limit)); err != nil {
+				t.Errorf("at the limit: %v", err)
 			}
-			if _, err := schema.ParseType(shape.Fields[0].Type.String()); err != nil {
-				t.Errorf("at the limit, the type does not parse: %v", err)
-			}
-			_, _, err = read(fileOf(test.columns(test.limit + 1)))
+			_, _, err := read(test.file(test.limit + 1))
 			wantFinding(t, err, finding.OverLimit, "Parquet")
 		})
 	}

@@ -71,7 +71,7 @@ func parseRows(row schema.Type, rows string) (arrow.RecordBatch, error) {
 		return nil, err
 	}
 	columns := arrow.NewSchema(arrowFields(row.Fields), nil)
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, columns, bytes.NewReader(text), array.WithUseNumber())
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, columns, bytes.NewReader(text))
 	return record, err
 }
 
