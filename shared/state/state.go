@@ -1,4 +1,4 @@
-// Package state is the contract for what runners share: leases, the register of tables, and findings.
+// Package state is the contract for what runners share: leases, the register of tables, findings and jobs.
 // The metastore, not this, holds the truth about tables. Subpackages implement it for DynamoDB and memory.
 package state
 
@@ -27,6 +27,7 @@ type State interface {
 	Leases
 	Register
 	Findings
+	Documents
 }
 
 // Lease is the right to write one table until a time.

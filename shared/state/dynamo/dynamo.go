@@ -7,8 +7,9 @@
 //	table       SOURCE  source, database, name
 //	counter     table   count
 //	report      SOURCE  source, revision, ledger (JSON)
+//	shelf#NAME  ID      id, revision, body
 //
-// NAME and SOURCE are shortened if they are long; the attributes hold them whole. A new kind of item takes a new pk.
+// NAME, SOURCE and ID are shortened if they are long; the attributes hold them whole. A new kind of item takes a new pk.
 //
 // Every item also has a number, format. A release raises it only for a change that older ones would misread,
 // so they neither read nor write such an item, and return state.ErrNewerFormat. Unknown attributes are ignored.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"hivescout/shared/state"
@@ -43,26 +42,15 @@ func (s *State) SaveReport(ctx context.Context, report state.Report) error {
 }
 
 func (s *State) saveReport(ctx context.Context, report state.Report) error {
-	unchanged := absent()
-	if report.Revision != "" {
-		unchanged = present("#revision = :revision", item{":revision": text(report.Revision)})
-	}
 	if report.Ledger.IsEmpty() {
-		return s.remove(ctx, reportKey(report.Source), unchanged)
+		return s.replace(ctx, reportKey(report.Source), nil, report.Revision, "")
 	}
 	ledger, err := json.Marshal(report.Ledger)
 	if err != nil {
 		return err
 	}
 	record := reportRecord{Source: report.Source, Revision: rand.Text(), Ledger: string(ledger)}
-	err = s.put(ctx, reportKey(report.Source), record, unchanged)
-	// After a lost reply, the SDK's retry is refused by our own first attempt.
-	if refused, ok := errors.AsType[*refusedError](err); ok {
-		if stored, err := decode[reportRecord](refused.stored); err == nil && stored.Revision == record.Revision {
-			return nil
-		}
-	}
-	return err
+	return s.replace(ctx, reportKey(report.Source), record, report.Revision, record.Revision)
 }
 
 func decodeReport(stored item) (state.Report, error) {

@@ -94,3 +94,22 @@ func (s *State) remove(ctx context.Context, key item, when condition) error {
 	})
 	return classify(err)
 }
+
+// replace puts a record of the next revision in place of the last, which is empty for an absent item. A nil record removes the item.
+func (s *State) replace(ctx context.Context, key item, record any, last, next string) error {
+	unchanged := absent()
+	if last != "" {
+		unchanged = present("#revision = :revision", item{":revision": text(last)})
+	}
+	if record == nil {
+		return s.remove(ctx, key, unchanged)
+	}
+	err := s.put(ctx, key, record, unchanged)
+	// After a lost reply, the SDK's retry is refused by our own first attempt.
+	if refused, ok := errors.AsType[*refusedError](err); ok {
+		if stored, ok := refused.stored["revision"].(*types.AttributeValueMemberS); ok && stored.Value == next {
+			return nil
+		}
+	}
+	return err
+}

@@ -8,13 +8,14 @@ import (
 	"hivescout/shared/state"
 )
 
-// State keeps leases, the register and findings until the process ends.
+// State keeps everything until the process ends.
 type State struct {
 	mu      sync.Mutex
 	leases  map[string]state.Lease
 	tables  map[string]state.Table
 	reports map[string]state.Report
-	// saves numbers the revisions of all reports, so that one which is removed and made again repeats none.
+	shelves map[string]map[string]state.Document
+	// saves numbers all revisions, so that one which is removed and made again repeats none.
 	saves uint64
 }
 
@@ -26,6 +27,7 @@ func New() *State {
 		leases:  map[string]state.Lease{},
 		tables:  map[string]state.Table{},
 		reports: map[string]state.Report{},
+		shelves: map[string]map[string]state.Document{},
 	}
 }
 

@@ -33,6 +33,9 @@ func Run(t *testing.T, newState func(t *testing.T) state.State) {
 		"an empty report is removed":   testReportRemoval,
 		"one of many saves a report":   testReportRace,
 		"a report is not shared":       testReportIsolation,
+		"a document has revisions":     testDocumentRevisions,
+		"shelves are apart":            testShelves,
+		"one of many saves a document": testDocumentRace,
 		"awkward sources and prefixes": testSources,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newState(t)) })

@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"hivescout/shared/finding"
+	"hivescout/shared/state"
+)
+
+const (
+	// After an outage of any length, work resumes within this time.
+	maxFailureDelay = 10 * time.Minute
+	maxCrashDelay   = 6 * time.Hour
+	maxErrorLength  = 1000
+	finishTimeout   = 5 * time.Second
+)
+
+// Runner is one invocation.
+type Runner struct {
+	Board
+	Leases state.Leases
+	Holder string
+	// Until is the time beyond which the invocation cannot be running.
+	Until time.Time
+}
+
+// Claim takes the job if it is still as it was read. Of the runners that read one revision, one gets it.
+func (r Runner) Claim(ctx context.Context, job Job) (Job, bool, error) {
+	job.Claim = &Claim{Token: rand.Text(), Holder: r.Holder, Until: r.Until}
+	// This is when the job is due if we never come back.
+	job.Due, job.Wake = r.Until.Add(backoff(job.Attempts, maxCrashDelay)), time.Time{}
+	job.Attempts++
+	err := r.write(ctx, &job, Save)
+	if errors.Is(err, state.ErrStale) {
+		return job, false, nil
+	}
+	return job, err == nil, err
+}
+
+// backoff is nothing at first, then a minute, doubling.
+func backoff(times int, longest time.Duration) time.Duration {
+	if times == 0 {
+		return 0
+	}
+	return min(time.Minute<<min(times-1, 16), longest)
+}
+
+// Result is how a run ended.
+type Result struct {
+	// Settle, if set, updates the job as it is stored by now, which events may have changed. It may be called more than once.
+	// Unless it sets another time, the job is due at once.
+	Settle func(*Job) Verdict
+	// Err makes the job back off.
+	Err error
+}
+
+// Finish gives the job back, unless its claim has passed to someone else. It works also after the context has ended.
+func (r Runner) Finish(ctx context.Context, claimed Job, result Result) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
+	defer cancel()
+	return r.Update(ctx, claimed.ID, func(job *Job) Verdict {
+		if job.Claim == nil || job.Claim.Token != claimed.Claim.Token {
+			return Leave
+		}
+		job.Claim, job.Attempts, job.Due = nil, 0, r.Now()
+		job.Runs++
+		if result.Settle != nil && result.Settle(job) == Remove {
+			return Remove
+		}
+		if result.Err == nil {
+			job.Failures, job.Error = 0, ""
+		} else {
+			job.Due = r.Now().Add(backoff(job.Failures, maxFailureDelay))
+			job.SetError(result.Err)
+			job.Failures++
+		}
+		return Save
+	})
+}
+
+// SetError keeps a cause for people to see.
+func (j *Job) SetError(err error) { j.Error = finding.Clip(err.Error(), maxErrorLength) }

@@ -1,0 +1,175 @@
+// Package jobs shares scheduled work among runners that have no leader. A job is a document, and every change to it is a conditional write.
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"hivescout/shared/lease"
+	"hivescout/shared/state"
+)
+
+const shelf = "job"
+
+// Job is work that is due at a time. Its JSON form is stored, so fields are only ever added.
+type Job struct {
+	// ID is a kind, a slash and a subject.
+	ID  string    `json:"-"`
+	Due time.Time `json:"due"`
+	// Wake is an earlier time for which an event has asked. A job that backs off ignores it.
+	Wake  time.Time `json:"wake,omitzero"`
+	Claim *Claim    `json:"claim,omitempty"`
+	// Attempts counts claims since a runner last came back. Above zero without a claim in force, the job may be what killed its runner.
+	Attempts int `json:"attempts,omitempty"`
+	// Failures counts the runs in a row that ended in Error.
+	Failures int    `json:"failures,omitempty"`
+	Error    string `json:"error,omitempty"`
+	// Runs counts the runs that came back.
+	Runs int `json:"runs,omitempty"`
+	// Work belongs to the job's kind.
+	Work json.RawMessage `json:"work,omitempty"`
+
+	revision string
+}
+
+// Claim is one runner's hold on a job. It ends with the runner's invocation, so a crash needs no clean-up.
+type Claim struct {
+	Token  string    `json:"token"`
+	Holder string    `json:"holder"`
+	Until  time.Time `json:"until"`
+}
+
+// Kind is the part of the ID before the slash.
+func (j Job) Kind() string {
+	kind, _, _ := strings.Cut(j.ID, "/")
+	return kind
+}
+
+// Exists reports whether the job is stored.
+func (j Job) Exists() bool { return j.revision != "" }
+
+// IsHeld reports whether a runner has the job.
+func (j Job) IsHeld(now time.Time) bool { return j.Claim != nil && now.Before(j.Claim.Until) }
+
+// Next is when the job will run.
+func (j Job) Next() time.Time {
+	if !j.Wake.IsZero() && j.Wake.Before(j.Due) && j.Attempts == 0 && j.Failures == 0 {
+		return j.Wake
+	}
+	return j.Due
+}
+
+// IsDue reports whether a tick should claim the job.
+func (j Job) IsDue(now time.Time) bool { return !j.IsHeld(now) && !j.Next().After(now) }
+
+// WorkOf decodes a job's work. Work that is damaged counts as none, so that the job starts afresh and is not stuck.
+func WorkOf[Work any](j Job) Work {
+	var work, none Work
+	if json.Unmarshal(j.Work, &work) != nil {
+		return none
+	}
+	return work
+}
+
+// SetWork stores a value made of strings, numbers and times, which cannot fail to marshal.
+func (j *Job) SetWork(work any) {
+	var err error
+	if j.Work, err = json.Marshal(work); err != nil {
+		panic(err)
+	}
+}
+
+// Board is where jobs are kept.
+type Board struct {
+	Documents state.Documents
+	Now       func() time.Time
+}
+
+// All returns every job, sorted by ID.
+func (b Board) All(ctx context.Context) ([]Job, error) {
+	documents, err := b.Documents.Shelf(ctx, shelf)
+	jobs := make([]Job, len(documents))
+	for i, document := range documents {
+		jobs[i] = decode(document)
+	}
+	slices.SortFunc(jobs, func(a, b Job) int { return strings.Compare(a.ID, b.ID) })
+	return jobs, err
+}
+
+// Get returns a job, which may not exist.
+func (b Board) Get(ctx context.Context, id string) (Job, error) {
+	document, err := b.Documents.Document(ctx, shelf, id)
+	return decode(document), err
+}
+
+func decode(document state.Document) Job {
+	job := WorkOf[Job](Job{Work: json.RawMessage(document.Body)})
+	job.ID, job.revision = document.ID, document.Revision
+	return job
+}
+
+// Verdict is what to do with a job that was changed in memory.
+type Verdict int
+
+// Leave writes nothing.
+const (
+	Leave Verdict = iota
+	Save
+	Remove
+)
+
+const maxConflicts = 30
+
+// Update changes a job, which may not exist yet. If someone else writes first, it calls change again on what they wrote.
+func (b Board) Update(ctx context.Context, id string, change func(*Job) Verdict) error {
+	for conflicts := range maxConflicts {
+		job, err := b.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		if err := b.write(ctx, &job, change(&job)); !errors.Is(err, state.ErrStale) {
+			return err
+		}
+		if err := lease.Sleep(ctx, rand.N(time.Duration(conflicts+1)*5*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("update the job %s: %w", id, state.ErrStale)
+}
+
+func (b Board) write(ctx context.Context, job *Job, verdict Verdict) error {
+	if verdict == Leave || verdict == Remove && !job.Exists() {
+		return nil
+	}
+	document := state.Document{Shelf: shelf, ID: job.ID, Revision: job.revision}
+	if verdict == Save {
+		body, err := json.Marshal(job)
+		if err != nil {
+			return err
+		}
+		document.Body = string(body)
+	}
+	revision, err := b.Documents.SaveDocument(ctx, document)
+	if err == nil {
+		job.revision = revision
+	}
+	return err
+}
+
+// Ensure creates a job unless it exists.
+func (b Board) Ensure(ctx context.Context, id string, due time.Time, work any) error {
+	return b.Update(ctx, id, func(job *Job) Verdict {
+		if job.Exists() {
+			return Leave
+		}
+		job.Due = due
+		job.SetWork(work)
+		return Save
+	})
+}

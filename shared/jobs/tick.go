@@ -1,0 +1,163 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	cryptorand "crypto/rand"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"hivescout/shared/state"
+)
+
+const (
+	// Capacity is what one tick can run at once. An ordinary job weighs 1.
+	Capacity = 8
+	// Seats is how many ticks work at once, which bounds the load on the metastore. Any more leave the jobs to those.
+	Seats = 4
+)
+
+// Kind is how to run the jobs whose IDs start with one word.
+type Kind struct {
+	Run func(ctx context.Context, job Job) Result
+	// Weight, if set, is the share of Capacity that a job's memory takes.
+	Weight func(job Job) int
+}
+
+// Ran is one run of a tick.
+type Ran struct {
+	ID  string
+	Err error
+}
+
+// Tick claims and runs due jobs until none is left or hasTime reports false. Ticks may overlap freely.
+// It runs a job at most once, and leaves alone those of a kind that it does not know, which a later release may have written.
+func (r Runner) Tick(ctx context.Context, kinds map[string]Kind, hasTime func() bool) ([]Ran, error) {
+	t := &tick{Runner: r, kinds: kinds, hasTime: hasTime, capacity: semaphore.NewWeighted(Capacity), tried: map[string]bool{}}
+	defer t.leaveSeat(ctx)
+	// One job may make others, such as the sync of a table that it found.
+	for again := true; again && hasTime(); {
+		all, err := r.All(ctx)
+		if err != nil {
+			return t.ran, err
+		}
+		due, before := t.due(all), len(t.ran)
+		if len(due) > 0 && t.seat == nil {
+			if err := t.takeSeat(ctx); err != nil || t.seat == nil {
+				return nil, err
+			}
+		}
+		t.runAll(ctx, due)
+		again = len(t.ran) > before
+	}
+	return t.ran, errors.Join(t.errs...)
+}
+
+type tick struct {
+	Runner
+	kinds    map[string]Kind
+	hasTime  func() bool
+	capacity *semaphore.Weighted
+	tried    map[string]bool
+	seat     *state.Lease
+
+	mutex sync.Mutex
+	ran   []Ran
+	errs  []error
+}
+
+// takeSeat leaves t.seat nil if all are taken. Like a claim, a seat ends with its invocation.
+func (t *tick) takeSeat(ctx context.Context) error {
+	for _, i := range rand.Perm(Seats) {
+		seat := state.Lease{Name: fmt.Sprintf("tick#%d", i), Token: cryptorand.Text(), Holder: t.Holder, Expires: t.Until}
+		err := t.Leases.Acquire(ctx, seat, t.Now())
+		if _, taken := errors.AsType[*state.HeldError](err); !taken {
+			t.seat = &seat
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tick) leaveSeat(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
+	defer cancel()
+	if t.seat != nil {
+		_ = t.Leases.Release(ctx, *t.seat) // If this fails, the seat runs out by itself.
+	}
+}
+
+// due puts the longest overdue first and suspects last. Within a minute the order is random, so that overlapping ticks rarely want the same job.
+func (t *tick) due(all []Job) []Job {
+	due := slices.DeleteFunc(all, func(job Job) bool { return !job.IsDue(t.Now()) || t.tried[job.ID] || t.kinds[job.Kind()].Run == nil })
+	rand.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
+	slices.SortStableFunc(due, func(a, b Job) int {
+		return cmp.Or(cmp.Compare(a.Attempts, b.Attempts), a.Next().Truncate(time.Minute).Compare(b.Next().Truncate(time.Minute)))
+	})
+	return due
+}
+
+func (t *tick) runAll(ctx context.Context, due []Job) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, job := range due {
+		weight := t.weightOf(job)
+		if t.capacity.Acquire(ctx, weight) != nil {
+			return
+		}
+		if !t.hasTime() {
+			t.capacity.Release(weight)
+			return
+		}
+		t.tried[job.ID] = true
+		running.Go(func() {
+			defer t.capacity.Release(weight)
+			t.run(ctx, job)
+		})
+	}
+}
+
+// A job whose last runner died runs alone, so that if it was the cause it takes no other job with it.
+func (t *tick) weightOf(job Job) int64 {
+	switch weigh := t.kinds[job.Kind()].Weight; {
+	case job.Attempts > 0:
+		return Capacity
+	case weigh != nil:
+		return int64(min(max(weigh(job), 1), Capacity))
+	default:
+		return 1
+	}
+}
+
+func (t *tick) run(ctx context.Context, job Job) {
+	job, claimed, err := t.Claim(ctx, job)
+	var result Result
+	if claimed {
+		result = guarded(ctx, job, t.kinds[job.Kind()].Run)
+		err = t.Finish(ctx, job, result)
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if claimed {
+		t.ran = append(t.ran, Ran{ID: job.ID, Err: result.Err})
+	}
+	if err != nil {
+		t.errs = append(t.errs, err)
+	}
+}
+
+func guarded(ctx context.Context, job Job, run func(context.Context, Job) Result) (result Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = Result{Err: fmt.Errorf("panic: %v\n%s", cause, debug.Stack())}
+		}
+	}()
+	return run(ctx, job)
+}

@@ -1,0 +1,26 @@
+package state
+
+import "context"
+
+// MaxDocument is the most bytes in a document's body.
+const MaxDocument = 350_000
+
+// Document is text that is replaced as a whole, and only by someone who has read its last revision.
+type Document struct {
+	// Shelf groups the documents that are listed together.
+	Shelf string
+	ID    string
+	Body  string
+	// Revision is opaque. It is empty for a document that is not stored, and differs after every write.
+	Revision string
+}
+
+// Documents keeps jobs, and what they remember between runs.
+type Documents interface {
+	// Document returns a document, which has no Body or Revision if none is stored.
+	Document(ctx context.Context, shelf, id string) (Document, error)
+	// Shelf returns the documents of a shelf, in no set order. It passes over those of a newer format.
+	Shelf(ctx context.Context, shelf string) ([]Document, error)
+	// SaveDocument returns the new revision if the stored one is still document.Revision, and else ErrStale. An empty Body removes it.
+	SaveDocument(ctx context.Context, document Document) (revision string, err error)
+}

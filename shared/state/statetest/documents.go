@@ -1,0 +1,71 @@
+package statetest
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"hivescout/shared/state"
+)
+
+func document(t *testing.T, s state.State, shelf, id string) state.Document {
+	t.Helper()
+	stored, err := s.Document(t.Context(), shelf, id)
+	must(t, err)
+	return stored
+}
+
+func testDocumentRevisions(t *testing.T, s state.State) {
+	current := state.Document{Shelf: "job", ID: "sync/größe"}
+	wantEqual(t, document(t, s, current.Shelf, current.ID), current)
+	var past []state.Document
+	for _, body := range []string{"a", "a", "", strings.Repeat("x", state.MaxDocument)} {
+		current.Body = body
+		revision, err := s.SaveDocument(t.Context(), current)
+		must(t, err)
+		past, current.Revision = append(past, current), revision
+		wantEqual(t, document(t, s, current.Shelf, current.ID), current)
+		for _, old := range past {
+			if old.Revision != current.Revision {
+				_, err := s.SaveDocument(t.Context(), old)
+				wantErr(t, err, state.ErrStale)
+			}
+		}
+	}
+}
+
+func testShelves(t *testing.T, s state.State) {
+	long := strings.Repeat("é", 1500)
+	// "table" and "report" must not reach the items of the register and of findings.
+	for _, shelf := range []string{"table", "report", long, long + "2"} {
+		for _, id := range []string{"1", long, long + "2"} {
+			_, err := s.SaveDocument(t.Context(), state.Document{Shelf: shelf, ID: id, Body: id})
+			must(t, err)
+		}
+	}
+	documents, err := s.Shelf(t.Context(), long)
+	must(t, err)
+	var ids []string
+	for _, d := range documents {
+		wantEqual(t, d, document(t, s, long, d.Body))
+		ids = append(ids, d.ID)
+	}
+	wantEqual(t, ids, []string{"1", long, long + "2"})
+	tables, err := s.Tables(t.Context(), "")
+	must(t, err)
+	wantEqual(t, tables, nil)
+}
+
+func testDocumentRace(t *testing.T, s state.State) {
+	for range 2 {
+		read := document(t, s, "job", "x")
+		winners := race(t, is(state.ErrStale), func(racer int) error {
+			_, err := s.SaveDocument(t.Context(), state.Document{Shelf: "job", ID: "x", Body: strconv.Itoa(racer), Revision: read.Revision})
+			return err
+		})
+		if len(winners) != 1 {
+			t.Fatalf("the winners are %v", winners)
+		}
+		wantEqual(t, document(t, s, "job", "x").Body, strconv.Itoa(winners[0]))
+	}
+}
