@@ -33,7 +33,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("the metastore timeout %s is negative", config.Timeout)
 	}
 	return &Client{
-		pool:             newPool(&dialer{servers: servers, user: config.User}),
+		pool:             newPool(&dialer{servers: servers, user: config.User}, cmp.Or(config.Connections, defaultConnections)),
 		timeout:          cmp.Or(config.Timeout, defaultTimeout),
 		atomicConditions: config.AtomicConditions,
 	}, nil

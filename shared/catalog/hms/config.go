@@ -25,6 +25,8 @@ type Config struct {
 	User string
 	// Timeout bounds each call, with its dials and retries. Zero means a minute.
 	Timeout time.Duration
+	// Connections is the most calls in flight. Zero means two.
+	Connections int
 	// AtomicConditions has the server check an alter's condition again, inside its transaction. Without it, a change
 	// in the moment between our check and the alter is lost. A metastore on Derby fails every such alter, and 3.1 does not check.
 	AtomicConditions bool

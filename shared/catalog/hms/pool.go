@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxConnections is small, because each holds one of the server's threads.
-	maxConnections = 8
+	// A stock metastore 4.0 has ten connections to its database, and deadlocks if a client connects while calls hold them all.
+	defaultConnections = 2
 	// maxIdle is well below the time after which gateways and load balancers forget a connection without a word.
 	maxIdle = 30 * time.Second
 )
@@ -28,8 +28,8 @@ type pool struct {
 	closed bool
 }
 
-func newPool(dialer *dialer) *pool {
-	return &pool{dialer: dialer, slots: make(chan struct{}, maxConnections), now: wallClock}
+func newPool(dialer *dialer, size int) *pool {
+	return &pool{dialer: dialer, slots: make(chan struct{}, size), now: wallClock}
 }
 
 // wallClock drops the monotonic reading, which may stand still while Lambda has the process frozen.
