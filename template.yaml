@@ -46,6 +46,26 @@ Parameters:
     Default: 1000
     MinValue: 1
     Description: Most tables that this stack creates.
+  SyncInterval:
+    Type: String
+    Default: 5m
+    Description: Time between two syncs of a table's partitions, such as 5m or 2h.
+    AllowedPattern: "[0-9]+[smhd]"
+  SyncDatabases:
+    Type: String
+    Default: ""
+    Description: Databases whose tables with discover.partitions=true are synced too, separated by commas, or * for all. Leave empty for just Database.
+  Schedule:
+    Type: String
+    Default: ENABLED
+    Description: DISABLED pauses syncs, crawls and retries.
+    AllowedValues: [ENABLED, DISABLED]
+  DiscoverConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 2
+    MaxValue: 1000
+    Description: Most batches of uploads handled at once. Keep it at least 6 below the size of the metastore's database pool, which is 10 by default.
   Installation:
     Type: String
     Default: ""
@@ -83,6 +103,8 @@ Globals:
         HIVESCOUT_TRINO_CATALOG: !Ref TrinoCatalog
         HIVESCOUT_SCHEME: !Ref Scheme
         HIVESCOUT_MAX_TABLES: !Ref MaxTables
+        HIVESCOUT_SYNC_INTERVAL: !Ref SyncInterval
+        HIVESCOUT_SYNC_DATABASES: !Ref SyncDatabases
 
 Resources:
   DataBucket:
@@ -119,11 +141,11 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       SqsManagedSseEnabled: true
-      # A failed message returns after this time, so 120 tries outlast an outage of six hours.
+      # A message fails only if its work could not even be recorded as a job. It returns after this time, for an hour in all.
       VisibilityTimeout: 180
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
-        maxReceiveCount: 120
+        maxReceiveCount: 20
 
   DeadLetterQueue:
     Type: AWS::SQS::Queue
@@ -242,8 +264,51 @@ Resources:
             # A larger batch needs a window, which on a quiet queue delays an upload by up to 20 seconds.
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            # Keeps a flood of uploads from becoming a flood of metastore connections.
-            ScalingConfig: {MaximumConcurrency: 10}
+            ScalingConfig: {MaximumConcurrency: !Ref DiscoverConcurrency}
+
+  PartitionsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: partitions
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt PartitionsLogs.Arn
+
+  PartitionsLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: 30
+
+  PartitionsFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Runs the syncs, crawls and retries that are due.
+      CodeUri: .
+      Timeout: 300
+      Role: !GetAtt PartitionsRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref PartitionsLogs
+      # The next tick is the retry.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        Tick:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+            State: !Ref Schedule
 
   DataAccessPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -288,3 +353,9 @@ Outputs:
   DiscoverLogs:
     Description: Log group of that function.
     Value: !Ref DiscoverLogs
+  PartitionsFunction:
+    Description: Function that runs jobs, and the requests of the CLI's --stack.
+    Value: !Ref PartitionsFunction
+  PartitionsLogs:
+    Description: Log group of that function.
+    Value: !Ref PartitionsLogs

@@ -1,80 +1,40 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"hivescout/shared/awsenv"
-	"hivescout/shared/catalog/hms"
+	"hivescout/shared/command"
 	"hivescout/shared/layout"
-	"hivescout/shared/lease"
-	"hivescout/shared/pipeline"
 	"hivescout/shared/report"
-	"hivescout/shared/state/dynamo"
-	"hivescout/shared/state/memory"
-	"hivescout/shared/store/s3store"
 )
 
 func newCrawlCommand(o *options) *cobra.Command {
-	var rebuild bool
-	command := &cobra.Command{
+	request := command.Request{Action: command.Crawl}
+	crawl := &cobra.Command{
 		Use:   "crawl s3://BUCKET[/PREFIX]",
 		Short: "Create and update the tables for everything under a prefix",
 		Long: `Create and update the tables for everything under a prefix. It is safe to repeat.
-Names and rules are relative to the prefix, and files directly in it take its last part as their table's name.`,
-		Example:           "  hivescout crawl s3://lake --metastore thrift://metastore:9083 --dry-run",
+Names and rules are relative to the prefix, and files directly in it take its last part as their table's name.
+With --stack they are relative to the prefix that the stack watches.`,
+		Example:           "  hivescout crawl s3://lake --metastore thrift://metastore:9083 --dry-run\n  hivescout crawl s3://lake/sales --stack hivescout",
 		Args:              oneArgument("an s3:// prefix"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, args []string) error {
-			return o.crawl(command, args[0], pipeline.CrawlOptions{Rebuild: rebuild})
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, _, err := layout.ParseURI(args[0]); err != nil {
+				return fmt.Errorf("%w; for a local path, use infer", err)
+			}
+			bar := newProgressBar()
+			request.URI, request.DDL, request.Progress = args[0], o.output == outputDDL, bar.advance
+			result, err := call[report.Report](cmd.Context(), o, request)
+			bar.remove()
+			if err != nil {
+				return err
+			}
+			return o.finish(cmd, outcome{value: result, summary: result.Summary, text: result.Changes(), ddl: result.DDL(), nothing: noData(args[0])})
 		},
 	}
-	command.Flags().BoolVar(&rebuild, "rebuild", false, "make each table anew from its files, keeping what people changed")
-	return command
-}
-
-func (o *options) crawl(command *cobra.Command, uri string, crawlOptions pipeline.CrawlOptions) error {
-	bucket, prefix, err := layout.ParseURI(uri)
-	if err != nil {
-		return fmt.Errorf("%w; for a local path, use infer", err)
-	}
-	p, disconnect, err := o.connect(command.Context())
-	if err != nil {
-		return err
-	}
-	defer disconnect()
-	outcomes, err := crawlWithProgress(command.Context(), p, layout.ForBucket(bucket, prefix, o.settings, o.rules), crawlOptions)
-	result := report.New(outcomes, report.Options{Changes: true, DDL: o.output == outputDDL})
-	result.DryRun = o.dryRun
-	return o.finish(command, uri, result, result.Changes(), err)
-}
-
-// connect wires a pipeline to the real systems.
-func (o *options) connect(ctx context.Context) (*pipeline.Pipeline, func(), error) {
-	if o.metastore == "" {
-		return nil, nil, errors.New("name the metastore with --metastore thrift://host:9083, or with HIVESCOUT_METASTORE")
-	}
-	metastore, err := hms.New(hms.Config{URIs: strings.Split(o.metastore, ",")})
-	if err != nil {
-		return nil, nil, err
-	}
-	aws, err := awsenv.Load(ctx)
-	if err != nil {
-		return nil, nil, failed(err)
-	}
-	host, _ := os.Hostname() // The name is only for people.
-	p := &pipeline.Pipeline{
-		Store: s3store.New(aws), Catalog: metastore, State: memory.New(), Settings: o.settings, DryRun: o.dryRun,
-		// Long enough to outlast the lease of a runner that crashed.
-		Holder: fmt.Sprintf("cli/%s/%d", host, os.Getpid()), Patience: lease.Term + lease.Margin,
-	}
-	if o.stateTable != "" {
-		p.State = dynamo.New(aws, o.stateTable)
-	}
-	return p, func() { _ = metastore.Close() }, nil
+	crawl.Flags().BoolVar(&request.Rebuild, "rebuild", false, "make each table anew from its files, keeping what people changed")
+	return crawl
 }

@@ -27,7 +27,7 @@ func newInferCommand(o *options) *cobra.Command {
 A single file is shown as if it had a folder to itself.`,
 		Example: "  hivescout infer orders.parquet\n  hivescout infer s3://lake/sales --output ddl",
 		Args:    oneArgument("a file, a folder or an s3:// prefix"),
-		RunE:    func(command *cobra.Command, args []string) error { return o.infer(command, args[0]) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.infer(cmd, args[0]) },
 	}
 }
 
@@ -38,8 +38,8 @@ type place struct {
 	file   *store.Object
 }
 
-func (o *options) infer(command *cobra.Command, path string) error {
-	ctx := command.Context()
+func (o *options) infer(cmd *cobra.Command, path string) error {
+	ctx := cmd.Context()
 	open := o.openLocal
 	if strings.Contains(path, "://") {
 		open = o.openS3
@@ -49,14 +49,16 @@ func (o *options) infer(command *cobra.Command, path string) error {
 		return err
 	}
 	detached := pipeline.Detached(at.store, o.settings)
-	var outcomes []pipeline.Outcome
+	var crawled pipeline.Crawled
 	if at.file != nil {
-		outcomes = []pipeline.Outcome{detached.Alone(ctx, at.layout, *at.file)}
+		crawled.Outcomes = []pipeline.Outcome{detached.Alone(ctx, at.layout, *at.file)}
 	} else {
-		outcomes, err = crawlWithProgress(ctx, detached, at.layout, pipeline.CrawlOptions{})
+		bar := newProgressBar()
+		crawled, err = detached.Crawl(ctx, at.layout, pipeline.CrawlOptions{Progress: bar.advance})
+		bar.remove()
 	}
-	result := report.New(outcomes, report.Options{DDL: o.output == outputDDL})
-	return o.finish(command, path, result, result.Schemas(), err)
+	result := report.New(crawled.Outcomes, err, report.Options{DDL: o.output == outputDDL})
+	return o.finish(cmd, outcome{value: result, summary: result.Summary, text: result.Schemas(), ddl: result.DDL(), nothing: noData(path)})
 }
 
 func (o *options) openS3(ctx context.Context, uri string) (place, error) {

@@ -8,60 +8,63 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hivescout/shared/finding"
 	"hivescout/shared/report"
 )
 
 // maxErrorsShown keeps one outage from filling the screen with a line for each table.
 const maxErrorsShown = 5
 
-// finish prints a report, and returns the error that decides the exit code.
-func (o *options) finish(command *cobra.Command, path string, result report.Report, tables string, runErr error) error {
-	if runErr != nil {
-		result.Errors = append([]string{runErr.Error()}, result.Errors...)
-	}
+// outcome is a command's result in each form of output.
+type outcome struct {
+	value     any
+	summary   report.Summary
+	text, ddl string
+	// nothing is shown if there is neither text nor a finding.
+	nothing string
+}
+
+func noData(path string) string { return "No data in " + report.Printable(path) + ".\n" }
+
+// finish prints an outcome, and returns the error that decides the exit code.
+func (o *options) finish(cmd *cobra.Command, result outcome) error {
 	var err error
-	switch findings := report.Findings(result.Findings); o.output {
+	switch findings := report.Findings(result.summary.Findings); o.output {
 	case outputJSON:
-		err = report.WriteJSON(command.OutOrStdout(), result)
+		err = report.WriteJSON(cmd.OutOrStdout(), result.value)
 	case outputDDL:
-		_, err = io.WriteString(command.OutOrStdout(), result.DDL())
-		command.PrintErr(findings)
+		_, err = io.WriteString(cmd.OutOrStdout(), result.ddl)
+		cmd.PrintErr(findings)
 	default:
-		_, err = io.WriteString(command.OutOrStdout(), paragraphs(tables, findings, closingLine(path, result)))
+		_, err = io.WriteString(cmd.OutOrStdout(), report.Paragraphs(result.text, findings, result.closingLine()))
 	}
-	switch {
+	switch errs := result.summary.Errors; {
 	case err != nil:
 		return failed(err)
-	case len(result.Errors) > maxErrorsShown:
-		return failed(fmt.Errorf("%s\nand %d more errors", strings.Join(result.Errors[:maxErrorsShown], "\n"), len(result.Errors)-maxErrorsShown))
-	case len(result.Errors) > 0:
-		return failed(errors.New(strings.Join(result.Errors, "\n")))
-	case result.HasErrorFinding():
+	case len(errs) > maxErrorsShown:
+		return failed(fmt.Errorf("%s\nand %d more errors", strings.Join(errs[:maxErrorsShown], "\n"), len(errs)-maxErrorsShown))
+	case len(errs) > 0:
+		return failed(errors.New(strings.Join(errs, "\n")))
+	case len(finding.Errors(result.summary.Findings)) > 0:
 		return errFinding
 	default:
 		return nil
 	}
 }
 
-func closingLine(path string, result report.Report) string {
-	switch {
-	case len(result.Errors) > 0:
+func (o outcome) closingLine() string {
+	switch s := o.summary; {
+	case len(s.Errors) > 0:
 		return ""
-	case len(result.Tables) == 0 && len(result.Findings) == 0:
-		return "No data in " + report.Printable(path) + ".\n"
-	case result.DryRun:
+	case s.DryRun && s.Unfinished:
+		return "Dry run: nothing was written. The time ran out, so this is only the start.\n"
+	case s.Unfinished:
+		return "The time ran out. The rest goes on as a job; see hivescout status.\n"
+	case o.text == "" && len(s.Findings) == 0:
+		return o.nothing
+	case s.DryRun:
 		return "Dry run: nothing was written.\n"
 	default:
 		return ""
 	}
-}
-
-func paragraphs(texts ...string) string {
-	var parts []string
-	for _, text := range texts {
-		if text != "" {
-			parts = append(parts, text)
-		}
-	}
-	return strings.Join(parts, "\n")
 }

@@ -11,11 +11,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"hivescout/shared/config"
+	"hivescout/shared/schedule"
 )
 
 // options are the flags that every command takes.
 type options struct {
 	metastore  string
+	stack      string
 	stateTable string
 	configPath string
 	copyTo     string
@@ -48,7 +50,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but with a finding of severi
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&o.metastore, "metastore", "", "the metastore, as thrift://host:9083; separate several with commas")
-	flags.StringVar(&o.stateTable, "state-table", "", "DynamoDB table of leases and findings, to work beside a deployed stack")
+	flags.StringVar(&o.stack, "stack", "", "deployed stack to do the work, with its own metastore, settings and rules")
+	flags.StringVar(&o.stateTable, "state-table", "", "DynamoDB table of leases, jobs and findings, to work beside a deployed stack")
 	flags.StringVar(&o.configPath, "config", "", "file of rules and excludes (default ./"+config.FileName+", if there is one)")
 	flags.StringVar(&o.copyTo, "copy-to", "", "reserved: this version makes no copies")
 	flags.StringVarP(&o.output, "output", "o", outputTable, "form of the output: table, json or ddl")
@@ -63,7 +66,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but with a finding of severi
 	} {
 		mustSucceed(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 	}
-	for _, command := range []*cobra.Command{newInferCommand(o), newCrawlCommand(o)} {
+	for _, command := range []*cobra.Command{newInferCommand(o), newCrawlCommand(o), newSyncCommand(o), newStatusCommand(o)} {
 		command.PreRunE = func(command *cobra.Command, _ []string) error { return o.load(command.Flags()) }
 		root.AddCommand(command)
 	}
@@ -79,7 +82,11 @@ func mustSucceed(err error) {
 
 // load fills the flags that were not given from their variables, and checks them all.
 func (o *options) load(flags *pflag.FlagSet) error {
-	var mistakes []error
+	var (
+		mistakes []error
+		given    []string
+	)
+	flags.Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := config.Variable(flag.Name)
 		if value := os.Getenv(variable); value != "" && !flag.Changed && flag.Name != "help" {
@@ -94,6 +101,9 @@ func (o *options) load(flags *pflag.FlagSet) error {
 	if o.copyTo != "" {
 		mistakes = append(mistakes, errors.New("copy-to: this version makes no copies"))
 	}
+	if o.stack != "" {
+		mistakes = append(mistakes, ignoredByStack(given))
+	}
 	var settingsErr, rulesErr error
 	o.settings, settingsErr = config.ReadSettings(func(name string) string { return flags.Lookup(name).Value.String() })
 	if o.configPath != "" {
@@ -102,6 +112,29 @@ func (o *options) load(flags *pflag.FlagSet) error {
 		rulesErr = nil
 	}
 	return errors.Join(append(mistakes, settingsErr, rulesErr)...)
+}
+
+// ignoredByStack refuses flags that would have no effect. Variables are let pass, since they may be set for other commands.
+func ignoredByStack(given []string) error {
+	for _, name := range given {
+		if !slices.Contains([]string{"stack", "output", "dry-run", "rebuild"}, name) {
+			return fmt.Errorf("--%s has no effect with --stack, which uses the stack's own settings", name)
+		}
+	}
+	return nil
+}
+
+// checkTables is for the commands that take tables, which have no DDL to print.
+func (o *options) checkTables(tables []string) error {
+	if o.output == outputDDL {
+		return errors.New("output: ddl is for infer and crawl")
+	}
+	for _, table := range tables {
+		if _, err := schedule.ParseTableName(table, o.settings.Database); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // oneArgument names what is missing, where cobra would only count.

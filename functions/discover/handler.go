@@ -8,14 +8,13 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"hivescout/functions/internal/function"
 	"hivescout/shared/event"
-	"hivescout/shared/layout"
+	"hivescout/shared/schedule"
 )
 
-// handle reports the messages to retry: to SQS by their ids, and to any other caller by failing.
+// handle reports the messages that are neither dealt with nor recorded as a job: to SQS by their ids, and to any other caller by failing.
 // A message that is no S3 event fails too, so that it ends in the dead-letter queue and is not lost.
-func handle(ctx context.Context, env function.Env, payload json.RawMessage) (events.SQSEventResponse, error) {
+func handle(ctx context.Context, service schedule.Service, payload json.RawMessage) (events.SQSEventResponse, error) {
 	// Not nil: some emulators take a null list for the failure of every message.
 	reply := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
 	batch, err := event.Parse(payload)
@@ -26,22 +25,13 @@ func handle(ctx context.Context, env function.Env, payload json.RawMessage) (eve
 	for _, message := range batch.Messages {
 		changes = append(changes, message.Changes...)
 	}
-	for _, change := range changes {
-		if _, watched := layout.Find(env.Layouts, change.Bucket, change.Key); !watched {
-			env.Log.WarnContext(ctx, "event dropped: not a watched location", "bucket", change.Bucket, "key", change.Key)
-		}
-	}
-	discovery := env.Pipeline.Discover(ctx, env.Layouts, changes)
-	for _, outcome := range discovery.Outcomes {
-		env.LogOutcome(ctx, outcome)
-	}
 	var failures []error
-	remaining := discovery.Errors
+	errs := service.Discover(ctx, changes)
 	for _, message := range batch.Messages {
-		err := cmp.Or(message.Err, cmp.Or(remaining[:len(message.Changes)]...))
-		remaining = remaining[len(message.Changes):]
+		err := cmp.Or(message.Err, cmp.Or(errs[:len(message.Changes)]...))
+		errs = errs[len(message.Changes):]
 		if err != nil {
-			env.Log.ErrorContext(ctx, "message failed", "message_id", message.ID, "error", err)
+			service.Log.ErrorContext(ctx, "message failed", "message_id", message.ID, "error", err)
 			failures = append(failures, err)
 			reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: message.ID})
 		}

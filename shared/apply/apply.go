@@ -36,7 +36,8 @@ type Work struct {
 // Done is what was written, also if an error then stopped the rest.
 type Done struct {
 	Action plan.Action
-	Added  int
+	// Added names the partitions that were registered.
+	Added []string
 	// Refused has a finding for each partition that the metastore will not take.
 	Refused []finding.Finding
 }
@@ -80,7 +81,7 @@ func (w *writer) acquire(ctx context.Context) error {
 }
 
 func (w *writer) reread(ctx context.Context) error {
-	family, err := record.ReadFamily(ctx, w.Catalog, w.family.Mark)
+	family, err := w.family.Reread(ctx, w.Catalog)
 	if err == nil {
 		w.family = family
 	}

@@ -9,7 +9,6 @@ import (
 	"hivescout/shared/finding"
 	"hivescout/shared/plan"
 	"hivescout/shared/recipe"
-	"hivescout/shared/record"
 )
 
 // batchSize keeps a turn with the lease under a second or so.
@@ -30,22 +29,15 @@ func (w *writer) applyPartitions(ctx context.Context, p plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	refresh := slices.Clone(p.Refresh)
+	refresh := p.Refresh
 	if p.Action == plan.Alter {
 		// Another runner may have added these meanwhile, with the old columns.
-		for _, partition := range p.Add {
-			refresh = append(refresh, partition.Name)
-		}
-	}
-	if p.RefreshAll {
-		if refresh, err = w.Catalog.PartitionNames(ctx, table.Database, table.Name); err != nil {
-			return err
-		}
+		refresh = slices.Concat(refresh, p.AddedNames())
 	}
 	if err := inBatches(ctx, w, refresh, func(names []string) error { return w.refresh(ctx, table, names) }); err != nil || !p.RefreshAll {
 		return err
 	}
-	return w.clearStalePartitions(ctx)
+	return w.refreshAll(ctx)
 }
 
 // rereadOwn reads back a table that we have just written.
@@ -88,7 +80,7 @@ func (w *writer) add(ctx context.Context, table catalog.Table, partitions []cata
 	})
 	switch {
 	case err == nil:
-		w.done.Added += len(partitions)
+		w.done.Added = append(w.done.Added, namesOf(table, partitions)...)
 		return nil
 	case !errors.Is(err, catalog.ErrRefused):
 		return err
@@ -101,41 +93,4 @@ func (w *writer) add(ctx context.Context, table catalog.Table, partitions []cata
 		return err
 	}
 	return w.add(ctx, table, partitions[half:])
-}
-
-// refresh gives partitions the table's columns.
-func (w *writer) refresh(ctx context.Context, table catalog.Table, names []string) error {
-	partitions, err := w.Catalog.Partitions(ctx, table.Database, table.Name, names)
-	if err != nil {
-		return err
-	}
-	partitions = slices.DeleteFunc(partitions, func(p catalog.Partition) bool {
-		// A partition in another format than its table is a person's work.
-		return p.Storage.SerDe.Library != table.Storage.SerDe.Library || recipe.ReadsAlike(table.Storage, p.Storage)
-	})
-	if len(partitions) == 0 {
-		return nil
-	}
-	wanted := recipe.PartitionStorage(table.Storage, "")
-	for i := range partitions {
-		partitions[i].Storage.Columns, partitions[i].Storage.SerDe = wanted.Columns, wanted.SerDe
-	}
-	return w.held.Do(ctx, func(ctx context.Context) error {
-		return w.Catalog.AlterPartitions(ctx, table.Database, table.Name, partitions)
-	})
-}
-
-func (w *writer) clearStalePartitions(ctx context.Context) error {
-	if err := w.verify(ctx); err != nil {
-		return err
-	}
-	next := w.family.Table.Clone()
-	known, err := record.Read(next)
-	if err != nil {
-		return err
-	}
-	known.StalePartitions = false
-	known.Put(next.Parameters)
-	record.NextRevision(next.Parameters)
-	return w.alter(ctx, *w.family.Table, next)
 }

@@ -126,7 +126,9 @@ func (w *writer) carry(ctx context.Context, aside catalog.Table, names []string)
 	for i := range partitions {
 		partitions[i].Storage = recipe.PartitionStorage(aside.Storage, partitions[i].Storage.Location)
 	}
-	return w.held.Do(ctx, func(ctx context.Context) error { return w.Catalog.AddPartitions(ctx, aside.Database, aside.Name, partitions) })
+	return w.held.Do(ctx, func(ctx context.Context) error {
+		return w.Catalog.AddPartitions(ctx, aside.Database, aside.Name, partitions)
+	})
 }
 
 // swap cannot be one step, as the metastore has no such call. Between its drop and its rename, the name has no table.

@@ -34,7 +34,7 @@ const emulatorRegion = "us-east-1"
 var ErrNoRegion = errors.New("no AWS region is set: set AWS_REGION, or give the AWS profile a region")
 
 // Load reads the SDK's own settings from the environment and the shared files.
-// Its HTTP client suits calls that are answered at once; one that waits, such as a Lambda invocation, needs another.
+// Its HTTP client suits calls that are answered at once; one that waits, such as a Lambda invocation, needs WithoutReplyTimeouts.
 func Load(ctx context.Context) (aws.Config, error) {
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(httpClient()))
 	if err != nil {
@@ -74,4 +74,10 @@ func hasCustomEndpoint(ctx context.Context, cfg aws.Config) bool {
 		}
 	}
 	return cfg.BaseEndpoint != nil
+}
+
+// WithoutReplyTimeouts is for a call that waits for work to be done, such as a Lambda invocation.
+func WithoutReplyTimeouts(client *awshttp.BuildableClient) *awshttp.BuildableClient {
+	const longestInvocation = 16 * time.Minute
+	return client.WithReadTimeout(longestInvocation).WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = longestInvocation })
 }

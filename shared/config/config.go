@@ -18,8 +18,18 @@ import (
 // FileName is the usual name of the file.
 const FileName = "hivescout.yaml"
 
-// RetentionProperty is Hive's table property for how long partitions are kept.
-const RetentionProperty = "partition.retention.period"
+// The table properties that people set. The first two are Hive's.
+const (
+	DiscoverProperty  = "discover.partitions"
+	RetentionProperty = "partition.retention.period"
+	BasisProperty     = "hivescout.retention.basis"
+	IntervalProperty  = "hivescout.sync.interval"
+)
+
+// AsksForDiscovery reports whether a table's properties invite others to keep its partitions.
+func AsksForDiscovery(properties map[string]string) bool {
+	return strings.EqualFold(strings.TrimSpace(properties[DiscoverProperty]), "true")
+}
 
 // Config is the content of hivescout.yaml. The zero value is the default.
 type Config struct {
@@ -168,11 +178,15 @@ func (r *reader) columns(n *yaml.Node, columns map[string]schema.Type) {
 
 func (r *reader) properties(n *yaml.Node, properties map[string]string) {
 	r.pairs(n, func(key, value *yaml.Node) {
-		if reservedProperty.MatchString(key.Value) && !settableProperty.MatchString(key.Value) {
-			r.fail(key, "the property %q is not a rule's to set: hivescout or the metastore keeps it", key.Value)
-		}
-		if key.Value == RetentionProperty {
+		switch {
+		case key.Value == RetentionProperty, key.Value == IntervalProperty:
 			r.period(value)
+		case key.Value == BasisProperty:
+			if _, err := ParseBasis(r.text(value)); err != nil {
+				r.fail(value, "%v", err)
+			}
+		case reservedProperty.MatchString(key.Value):
+			r.fail(key, "the property %q is not a rule's to set: hivescout or the metastore keeps it", key.Value)
 		}
 		properties[key.Value] = r.text(value)
 	})
@@ -180,7 +194,6 @@ func (r *reader) properties(n *yaml.Node, properties map[string]string) {
 
 var (
 	reservedProperty = regexp.MustCompile(`(?i)^(hivescout\.|spark\.sql\.|(external|external\.table\.purge|transactional|skip\.header\.line\.count|presto_view)$)`)
-	settableProperty = regexp.MustCompile(`^hivescout\.(sync\.interval|retention\.basis)$`)
 	nameSyntax       = regexp.MustCompile(`^[a-z0-9]+(_[a-z0-9]+)*$`)
 )
 

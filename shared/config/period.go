@@ -38,3 +38,21 @@ func ParsePeriod(text string) (time.Duration, error) {
 	count, _ := strconv.ParseInt(found[1], 10, 64)
 	return time.Duration(min(count, math.MaxInt64/int64(unit))) * unit, nil
 }
+
+// ParseBasis reads what a partition's age counts from: its newest object, which is the default, or its value.
+func ParseBasis(text string) (byValue bool, err error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "", "modified":
+		return false, nil
+	case "value":
+		return true, nil
+	default:
+		return false, fmt.Errorf("expected modified or value, not %q", text)
+	}
+}
+
+// ParseInterval reads the time between two syncs, which is at least the minute between two ticks.
+func ParseInterval(text string) (time.Duration, error) {
+	interval, err := ParsePeriod(text)
+	return max(interval, time.Minute), err
+}

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Engine is a query engine that reads the tables.
@@ -31,7 +33,14 @@ type Settings struct {
 	// Scheme is that of table locations: s3a or s3.
 	Scheme    string
 	MaxTables int
+	// SyncInterval is the time between two syncs of a table that sets none of its own.
+	SyncInterval time.Duration
+	// SyncDatabases are searched for other tables with discover.partitions=true. AllDatabases stands for every one.
+	SyncDatabases []string
 }
+
+// AllDatabases is the entry of SyncDatabases that stands for every database.
+const AllDatabases = "*"
 
 // Serves reports whether the engine must be served.
 func (s Settings) Serves(engine Engine) bool { return slices.Contains(s.Engines, engine) }
@@ -47,6 +56,8 @@ var Options = []Option{
 	{"scheme", "s3a", "scheme of table locations: s3a or s3"},
 	{"installation", "cli", "name that marks tables as this installation's own"},
 	{"max-tables", "1000", "most tables that this installation creates"},
+	{"sync-interval", "5m", "time between two scheduled syncs of a table"},
+	{"sync-databases", "", "databases whose tables with discover.partitions=true are synced too; * for all (default: the --database)"},
 }
 
 // Variable returns the environment variable for a flag.
@@ -86,5 +97,9 @@ func ReadSettings(lookup func(name string) string) (Settings, error) {
 	if s.MaxTables, err = strconv.Atoi(values["max-tables"]); err != nil || s.MaxTables < 1 {
 		mistakes = append(mistakes, fmt.Errorf("max-tables: expected a number from 1 up, not %q", values["max-tables"]))
 	}
+	if s.SyncInterval, err = ParseInterval(values["sync-interval"]); err != nil {
+		mistakes = append(mistakes, fmt.Errorf("sync-interval: %w", err))
+	}
+	s.SyncDatabases = strings.FieldsFunc(strings.ToLower(cmp.Or(values["sync-databases"], s.Database)), func(r rune) bool { return r == ',' || r == ' ' })
 	return s, errors.Join(mistakes...)
 }

@@ -24,6 +24,7 @@ const (
 const (
 	LooseFile    Code = "loose-file"
 	StrayFile    Code = "stray-file"
+	StrayFolder  Code = "stray-folder"
 	BadPath      Code = "bad-path"
 	ExcludedFile Code = "excluded-file"
 	TableFormat  Code = "table-format"
@@ -36,9 +37,19 @@ const (
 	TypeOverride  Code = "type-override"
 	EngineLimit   Code = "engine-limit"
 	ForeignTable  Code = "foreign-table"
+	TableDropped  Code = "table-dropped"
 	NewerRelease  Code = "newer-release"
 	TableCap      Code = "table-cap"
 	Refused       Code = "metastore-refused"
+)
+
+// About a table's partitions.
+const (
+	MassDrop    Code = "mass-drop"
+	Readded     Code = "partition-readded"
+	Unchecked   Code = "partition-unchecked"
+	BadProperty Code = "bad-property"
+	NotSynced   Code = "not-synced"
 )
 
 var codes = map[Code]struct {
@@ -56,6 +67,7 @@ var codes = map[Code]struct {
 
 	LooseFile:    {Warning, "Move the file into a folder named after its table."},
 	StrayFile:    {Warning, "Move the file into a partition folder or a folder of its own, or describe the layout in a rule."},
+	StrayFolder:  {Warning, "Rename the folder to fit the partition keys, or move it out of the table's folder."},
 	BadPath:      {Error, "Rename the folder."},
 	ExcludedFile: {Warning, "Move the file out of the table's folder, or start its name with an underscore."},
 	TableFormat:  {Info, "Register the table with the engine's own connector for that format."},
@@ -68,6 +80,13 @@ var codes = map[Code]struct {
 	NewerRelease:  {Error, "Upgrade hivescout."},
 	TableCap:      {Error, "Add a rule or an exclude for the folders that should not be tables, or raise the cap."},
 	Refused:       {Error, "Change the name or value that the metastore refuses, then crawl the folder."},
+	TableDropped:  {Info, "Upload a new file, or run hivescout crawl, to make the table again."},
+
+	MassDrop:    {Error, "If the data was removed on purpose, run hivescout sync on the table, which drops them."},
+	Readded:     {Warning, "Stop what adds it, such as Hive's own partition management or a scheduled MSCK. Then run hivescout sync on the table."},
+	Unchecked:   {Warning, "Give hivescout the right to list that location."},
+	BadProperty: {Warning, "Correct the table property."},
+	NotSynced:   {Warning, "Remove discover.partitions from the table, and let the engine that writes it keep its partitions."},
 }
 
 // Codes lists every code, sorted.

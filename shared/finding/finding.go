@@ -1,7 +1,10 @@
 // Package finding is how hivescout says that something will not read right, and what to do about it.
 package finding
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Severity says how much a finding matters.
 type Severity string
@@ -25,7 +28,21 @@ type Finding struct {
 // New returns a finding with the usual severity and remedy of its code. Users' text belongs in %q.
 func New(code Code, format string, args ...any) Finding {
 	usual := codes[code]
-	return Finding{Code: code, Severity: usual.severity, Remedy: usual.remedy, Message: fmt.Sprintf(format, args...)}
+	return Finding{Code: code, Severity: usual.severity, Remedy: usual.remedy, Message: sentence(fmt.Sprintf(format, args...))}
+}
+
+// sentence lets a message be put together from the text of errors, which have neither a capital nor a full stop.
+func sentence(text string) string {
+	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
+// And adds a sentence to the message.
+func (f Finding) And(format string, args ...any) Finding {
+	f.Message += " " + sentence(fmt.Sprintf(format, args...))
+	return f
 }
 
 // About names the object.

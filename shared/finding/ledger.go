@@ -2,7 +2,6 @@ package finding
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -84,7 +83,7 @@ func Group(findings []Finding) []Finding {
 	}
 	for i, objects := range others {
 		if len(objects) > 0 {
-			grouped[i].Message += fmt.Sprintf(" (and %d more like it)", len(objects))
+			grouped[i] = grouped[i].And("there are more like it: %d", len(objects))
 		}
 	}
 	return grouped

@@ -25,11 +25,8 @@ type Layout struct {
 
 // ForBucket returns the layout of a prefix in S3.
 func ForBucket(bucket, prefix string, settings config.Settings, rules config.Config) Layout {
-	if prefix != "" && !strings.HasSuffix(prefix, "/") {
-		prefix += "/"
-	}
 	return Layout{
-		Bucket: bucket, Prefix: prefix, Database: settings.Database, Config: rules,
+		Bucket: bucket, Prefix: AsFolder(prefix), Database: settings.Database, Config: rules,
 		SourceBase: "s3://" + bucket + "/", LocationBase: settings.Scheme + "://" + bucket + "/",
 	}
 }
@@ -38,7 +35,7 @@ func ForBucket(bucket, prefix string, settings config.Settings, rules config.Con
 func ParseURI(uri string) (bucket, key string, err error) {
 	scheme, rest, _ := strings.Cut(uri, "://")
 	bucket, key, _ = strings.Cut(rest, "/")
-	if scheme != "s3" && scheme != "s3a" || bucket == "" {
+	if scheme != "s3" && scheme != "s3a" && scheme != "s3n" || bucket == "" {
 		return "", "", fmt.Errorf("%q is not a location such as s3://bucket/prefix", uri)
 	}
 	return bucket, key, nil
@@ -62,6 +59,8 @@ type Target struct {
 	Root           string
 	Location       string
 	Database, Name string
+	// Watched is the prefix that names and rules were relative to.
+	Watched string
 	// Rule is never nil.
 	Rule *config.Rule
 }
@@ -104,11 +103,7 @@ func (l Layout) Excludes(key string) bool {
 
 // Folder places a folder under the watched prefix. The result is shared by its files, and must not be changed.
 func (l Layout) Folder(prefix string) *Folder {
-	var names []string
-	if relative := strings.TrimPrefix(prefix, l.Prefix); relative != "" {
-		names = strings.Split(strings.TrimSuffix(relative, "/"), "/")
-	}
-	reading := l.read(names)
+	reading := l.read(splitFolders(strings.TrimPrefix(prefix, l.Prefix)))
 	folder := &Folder{
 		Prefix: prefix, Location: l.Location(prefix), Target: l.target(reading),
 		Keys: reading.keys, Values: reading.values, Problem: reading.problem,
@@ -146,7 +141,7 @@ func (l Layout) read(names []string) reading {
 }
 
 func (l Layout) target(r reading) Target {
-	t := Target{Root: l.Prefix + joinFolders(r.root), Database: l.Database, Name: r.rule.Name, Rule: r.rule}
+	t := Target{Root: l.Prefix + joinFolders(r.root), Database: l.Database, Name: r.rule.Name, Watched: l.Prefix, Rule: r.rule}
 	t.Source = l.SourceBase + t.Root + joinFolders(trimPartitions(r.below))
 	switch {
 	case r.rule.Database != "":
@@ -176,6 +171,21 @@ func (l Layout) nameText(r reading) string {
 	default:
 		return l.Bucket
 	}
+}
+
+// AsFolder adds the slash that a prefix other than the empty one ends in.
+func AsFolder(prefix string) string {
+	if prefix == "" || strings.HasSuffix(prefix, "/") {
+		return prefix
+	}
+	return prefix + "/"
+}
+
+func splitFolders(prefix string) []string {
+	if prefix == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(prefix, "/"), "/")
 }
 
 func joinFolders(names []string) string {

@@ -1,10 +1,10 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -79,21 +79,6 @@ func (r *reading) readSegment(segment config.Segment, name string, inRoot bool) 
 	return true
 }
 
-// TypedValue spells a partition value as engines need it under a key of the type: 1, never 01.
-func TypedValue(keyType, value string) (string, bool) {
-	switch {
-	case value == catalog.DefaultPartition:
-		return value, true
-	case keyType == "int":
-		n, err := strconv.ParseInt(value, 10, 32)
-		return strconv.FormatInt(n, 10), err == nil
-	case keyType == "date":
-		return value, isDate(value)
-	default:
-		return value, true
-	}
-}
-
 // readRest reads the folders that no rule describes: plain ones extend the root, until the first partition folder.
 func (r *reading) readRest(names []string) {
 	for _, name := range names {
@@ -128,10 +113,7 @@ func (r *reading) readPartition(name string) bool {
 		if key = safeName(catalog.Unescape(key)); key == "" {
 			key = fmt.Sprintf("key%d", len(r.keys)+1)
 		}
-		if value == "" {
-			value = catalog.DefaultPartition
-		}
-		r.addKey(key, "string", catalog.Unescape(value))
+		r.addKey(key, "string", folderValue(value))
 		return true
 	}
 	key := r.dateKey(name)
@@ -139,6 +121,10 @@ func (r *reading) readPartition(name string) bool {
 		r.addKey(key, "string", name)
 	}
 	return key != ""
+}
+
+func folderValue(escaped string) string {
+	return cmp.Or(catalog.Unescape(escaped), catalog.DefaultPartition)
 }
 
 func (r *reading) dateKey(name string) string {

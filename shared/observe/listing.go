@@ -83,9 +83,6 @@ func (l *Listing) EndsBefore(next Sighting, limit int) bool {
 	return n >= limit && next.Marker == nil && (l.Files[n-1].Folder.Prefix != next.Folder.Prefix || n >= 2*limit)
 }
 
-// afterEverything sorts behind every key that starts with what it follows.
-const afterEverything = "\U0010FFFF"
-
 // list lists the table's root. It jumps over the folder of another table that turns out to be large.
 func (s *Session) list(ctx context.Context, limit int) (*Listing, error) {
 	listing, sorter := &Listing{}, NewSorter(s.Layout, s.Store)
@@ -102,7 +99,7 @@ restart:
 			case !matters:
 			case seen.Folder.Target.Source != s.Target.Source:
 				if strangers++; strangers >= store.PageSize && len(seen.Folder.Target.Root) > len(s.Target.Root) {
-					query.After = max(entry.Key, seen.Folder.Target.Root+afterEverything)
+					query.After = max(entry.Key, store.Behind(seen.Folder.Target.Root))
 					continue restart
 				}
 			case listing.EndsBefore(seen, limit):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/layout"
@@ -59,7 +60,27 @@ func (s *Session) checkOwnership(ctx context.Context, o *plan.Observation) (err 
 	if o.Marker, err = s.knownMarker(ctx); err != nil || o.Marker != nil || o.Family.Exists() {
 		return err
 	}
-	return s.findByLocation(ctx, o, s.Target)
+	if err := s.findByLocation(ctx, o, s.Target); err != nil || o.Foreign != nil || o.Family.Exists() {
+		return err
+	}
+	return s.findSynced(ctx, o)
+}
+
+// LocationShelf has a document for each of other people's tables that we sync: its bare location, and DB.TABLE as the body.
+const LocationShelf = "location"
+
+// findSynced finds a table that we know of in any database.
+func (s *Session) findSynced(ctx context.Context, o *plan.Observation) error {
+	document, err := s.Documents.Document(ctx, LocationShelf, catalog.BareLocation(s.Target.Location))
+	database, name, found := strings.Cut(document.Body, ".")
+	if !found {
+		return err
+	}
+	tables, err := s.Catalog.Tables(ctx, database, []string{name})
+	if len(tables) == 1 && summarize(tables[0]).serves(s.Target) {
+		o.Foreign = &tables[0]
+	}
+	return err
 }
 
 func (s *Session) findByLocation(ctx context.Context, o *plan.Observation, target layout.Target) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -23,12 +24,14 @@ const parallelRequests = 24
 
 // Sources are the outside systems that an Observer reads.
 type Sources struct {
-	Store    store.Store
-	Catalog  catalog.Catalog
-	Register state.Register
+	Store     store.Store
+	Catalog   catalog.Catalog
+	Register  state.Register
+	Documents state.Documents
 	// Index outlives a run.
 	Index    *Index
 	Settings config.Settings
+	Now      func() time.Time
 }
 
 // Observer serves one run: one batch of events, or one crawl. It is safe for concurrent use.
@@ -52,12 +55,17 @@ type Request struct {
 	Target layout.Target
 	// Keys are files that may have come, changed or gone.
 	Keys []string
+	// OnlyRemovals says that no file has come, so a table that was dropped stays dropped.
+	OnlyRemovals bool
+	// Folders may be new partitions.
+	Folders []string
 	// Listing is set by a crawl, which has listed the files already.
 	Listing *Listing
 	// Marker is set if the caller knows of one over the table.
 	Marker *layout.Marker
-	// Recheck and Rebuild are passed on to the plan.
-	Recheck, Rebuild bool
+	// ReadBefore spares the files older than that, in folders that the table has: an earlier crawl has read them.
+	ReadBefore time.Time
+	plan.Intent
 	// OnRead, if set, hears of each file that was read. It is called from many goroutines.
 	OnRead func()
 }
@@ -80,7 +88,7 @@ func (o *Observer) Begin(request Request) *Session {
 
 // Observe reads the table, and then as few files as the request allows. In that order, a listing is never older than the table it is compared with.
 func (s *Session) Observe(ctx context.Context) (plan.Observation, error) {
-	o := plan.Observation{Target: s.Target, Marker: s.Marker, Recheck: s.Recheck, Rebuild: s.Rebuild}
+	o := plan.Observation{Target: s.Target, Marker: s.Marker, Intent: s.Intent, Now: s.Now()}
 	if err := s.locate(ctx, &o); err != nil {
 		return o, err
 	}
@@ -146,8 +154,8 @@ func (s *Session) followHints(ctx context.Context, o *plan.Observation) error {
 
 func (s *Session) hintedFolders() []*layout.Folder {
 	sorter := NewSorter(s.Layout, s.Store)
-	files := make([]plan.File, len(s.Keys))
-	for i, key := range s.Keys {
+	files := make([]plan.File, len(s.Keys)+len(s.Folders))
+	for i, key := range slices.Concat(s.Keys, s.Folders) {
 		files[i] = sorter.file(store.Object{Key: key})
 	}
 	return foldersOf(files)

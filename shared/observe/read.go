@@ -29,9 +29,15 @@ const (
 
 // read fills in the content of as many files as the budget allows, and drops those that have gone meanwhile.
 func (s *Session) read(ctx context.Context, o *plan.Observation) error {
+	if o.StaysDropped() {
+		return nil
+	}
 	hinted := make(map[string]bool, len(s.Keys))
 	for _, key := range s.Keys {
 		hinted[key] = true
+	}
+	for i, f := range o.Files {
+		o.Files[i].Known = f.Modified.Before(s.ReadBefore) && !hinted[f.Key] && o.Serves(f)
 	}
 	if err := s.readFiles(ctx, s.options(o), o.Files, readingOrder(o, hinted), hinted); err != nil {
 		return err
@@ -51,7 +57,7 @@ func readingOrder(o *plan.Observation, hinted map[string]bool) []int {
 	var order []int
 	turns, inFolder := make([]int, len(o.Files)), map[string]int{}
 	for i, f := range slices.Backward(o.Files) {
-		if !f.IsCandidate() {
+		if !f.IsCandidate() || f.Known {
 			continue
 		}
 		order = append(order, i)
@@ -59,7 +65,7 @@ func readingOrder(o *plan.Observation, hinted map[string]bool) []int {
 		inFolder[f.Folder.Prefix]++
 		if hinted[f.Key] {
 			turns[i] = hintedTurn
-		} else if len(o.Partitions) > 0 && o.Partitions[f.Folder.Partition()].Values != nil {
+		} else if o.Serves(f) {
 			turns[i]++
 		}
 	}

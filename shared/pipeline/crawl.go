@@ -1,52 +1,89 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"hivescout/shared/finding"
 	"hivescout/shared/layout"
 	"hivescout/shared/observe"
+	"hivescout/shared/plan"
 	"hivescout/shared/state"
 	"hivescout/shared/store"
 )
 
-// CrawlOptions are what a crawl does beyond an upload.
+// CrawlOptions are what a crawl does beyond an upload. The zero value crawls the whole layout in one go.
 type CrawlOptions struct {
+	// Under narrows the crawl to a folder within the watched prefix. Names stay relative to the latter.
+	Under string
+	// After is the cursor that an earlier run returned.
+	After string
+	// OutOfTime, if set, is asked between folders, and tables are planned in small parts so that a stop comes soon.
+	OutOfTime func() bool
 	// Rebuild makes each of our tables anew from its files.
 	Rebuild bool
+	// ReadBefore is when the last whole crawl began. Older files of live tables are not read again.
+	ReadBefore time.Time
+	// Dropped has the sources whose table stays dropped if it is missing, as plan.Intent.Dropped says.
+	Dropped map[string]time.Time
+	// Resting has the sources to jump over.
+	Resting map[string]bool
 	// Progress, if set, hears of files as they are listed and as they are dealt with. It is called from many goroutines.
 	Progress func(listed, done int)
 }
 
-// Crawl lists a prefix once and settles every table under it. The outcomes are sorted by source.
+// SmallPart is the most files of a table that a crawl with a time limit plans at once.
+const SmallPart = 4000
+
+// Crawled is the result of one run of a crawl.
+type Crawled struct {
+	// Outcomes are sorted by source.
+	Outcomes []Outcome
+	// Cursor is where to go on, and empty if the crawl reached its end.
+	Cursor string
+}
+
+// Crawl lists a prefix once and settles every table under it.
 // The error is that of the listing; a table that was listed to its end is settled all the same.
-func (p *Pipeline) Crawl(ctx context.Context, l layout.Layout, options CrawlOptions) ([]Outcome, error) {
+func (p *Pipeline) Crawl(ctx context.Context, l layout.Layout, options CrawlOptions) (Crawled, error) {
+	c := &crawler{run: p.newRun(), layout: l, options: options, partSize: SmallPart, visited: map[string]bool{}}
+	c.options.Under = cmp.Or(options.Under, l.Prefix)
 	if options.Progress == nil {
-		options.Progress = func(int, int) {}
+		c.options.Progress = func(int, int) {}
 	}
-	c := &crawler{run: p.newRun(), layout: l, options: options}
+	if options.OutOfTime == nil {
+		c.options.OutOfTime, c.partSize = func() bool { return false }, observe.MaxListed
+	}
 	c.workers.SetLimit(parallelTables)
 	if err := c.prepare(ctx); err != nil {
-		return nil, err
+		return Crawled{}, err
 	}
-	err := c.list(ctx)
+	cursor, err := c.list(ctx)
 	_ = c.workers.Wait() // Failures are in the outcomes.
+	if err == nil && !p.DryRun {
+		err = c.clearVanished(ctx, cursor)
+	}
 	slices.SortStableFunc(c.outcomes, func(a, b Outcome) int { return strings.Compare(a.Source, b.Source) })
-	return c.outcomes, err
+	return Crawled{Outcomes: c.outcomes, Cursor: cursor}, err
 }
 
 type crawler struct {
 	*run
-	layout  layout.Layout
-	options CrawlOptions
-	reports map[string]state.Report
+	layout   layout.Layout
+	options  CrawlOptions
+	reports  map[string]state.Report
+	partSize int
+	visited  map[string]bool
 	// open has the tables whose root the listing is still inside.
 	open    []*openTable
 	workers errgroup.Group
@@ -94,26 +131,85 @@ func (c *crawler) prepare(ctx context.Context) error {
 	return err
 }
 
-func (c *crawler) list(ctx context.Context) error {
+// list returns the cursor if it stops before the end.
+func (c *crawler) list(ctx context.Context) (string, error) {
 	sorter := observe.NewSorter(c.layout, c.Store)
-	for entry, err := range c.Store.List(ctx, store.Query{Bucket: c.layout.Bucket, Prefix: c.layout.Prefix}) {
-		if err != nil {
-			return fmt.Errorf("list %s: %w", c.layout.SourceBase+c.layout.Prefix, err)
+	query := store.Query{Bucket: c.layout.Bucket, Prefix: c.options.Under, After: c.options.After}
+	last := query.After
+jump:
+	for {
+		listed := 0
+		for entry, err := range c.Store.List(ctx, query) {
+			if err != nil {
+				return "", fmt.Errorf("list %s: %w", c.layout.SourceBase+query.Prefix, err)
+			}
+			c.closeTables(ctx, true, func(t *openTable) bool { return !strings.HasPrefix(entry.Key, t.target.Root) })
+			// A folder is kept whole, since a partition is judged by all its files, unless it is huge.
+			listed++
+			if last != c.options.After && (layout.FolderOf(last) != layout.FolderOf(entry.Key) || listed%observe.MaxListed == 0) && c.options.OutOfTime() {
+				c.closeTables(ctx, false, func(*openTable) bool { return true })
+				return last, nil
+			}
+			last = entry.Key
+			seen, matters := sorter.Sort(entry)
+			if matters && !c.take(ctx, seen) && listed%store.PageSize == 0 {
+				query.After = max(entry.Key, store.Behind(restingPrefix(seen)))
+				continue jump
+			}
 		}
-		seen, matters := sorter.Sort(entry)
-		if !matters {
+		c.closeTables(ctx, true, func(*openTable) bool { return true })
+		return "", nil
+	}
+}
+
+// take reports false for a file of a resting table.
+func (c *crawler) take(ctx context.Context, seen observe.Sighting) bool {
+	source := seen.Folder.Target.Source
+	if c.visited[source] = true; c.options.Resting[source] && seen.Marker == nil {
+		return false
+	}
+	table := c.tableFor(seen.Folder.Target)
+	if table.listing.EndsBefore(seen, c.partSize) {
+		// The next part must meet the table that this one makes, so the listing waits.
+		table.earlier = new(c.settlePart(ctx, table, c.begin(table)))
+		table.listing = &observe.Listing{}
+	}
+	table.listing.Add(seen)
+	return true
+}
+
+// restingPrefix is as much of a table's folders as can be jumped over without missing a table that lies among them.
+func restingPrefix(seen observe.Sighting) string {
+	root, below := seen.Folder.Target.Root, seen.Key[len(seen.Folder.Target.Root):]
+	if !strings.HasSuffix(seen.Folder.Target.Source, "/"+root) && root != "" {
+		return seen.Folder.Prefix
+	}
+	top, _, inFolder := strings.Cut(below, "/")
+	if key, _, named := strings.Cut(top, "="); inFolder && named {
+		return root + key + "="
+	} else if inFolder {
+		return root + top + "/"
+	}
+	return seen.Key
+}
+
+// sawWhole reports whether this run's listing covered every key under a root, given that it has passed the root's end.
+func (c *crawler) sawWhole(root string) bool {
+	return strings.HasPrefix(root, c.options.Under) && (c.options.After == "" || root > c.options.After)
+}
+
+// clearVanished clears the findings of sources that have no file any more.
+func (c *crawler) clearVanished(ctx context.Context, cursor string) error {
+	for source, report := range c.reports {
+		root, _, _ := strings.Cut(strings.TrimPrefix(source, c.layout.SourceBase), "*")
+		if c.visited[source] || c.options.Resting[source] || !c.sawWhole(root) || cursor != "" && store.Behind(root) > cursor {
 			continue
 		}
-		c.closeTables(ctx, func(t *openTable) bool { return !strings.HasPrefix(entry.Key, t.target.Root) })
-		table := c.tableFor(seen.Folder.Target)
-		if table.listing.EndsBefore(seen, observe.MaxListed) {
-			// The next part must meet the table that this one makes, so the listing waits.
-			table.earlier = new(c.settlePart(ctx, table, c.begin(table)))
-			table.listing = &observe.Listing{}
+		report.Ledger = finding.Ledger{}
+		if err := c.State.SaveReport(ctx, report); err != nil && !errors.Is(err, state.ErrStale) {
+			return err
 		}
-		table.listing.Add(seen)
 	}
-	c.closeTables(ctx, func(*openTable) bool { return true })
 	return nil
 }
 
@@ -127,12 +223,12 @@ func (c *crawler) tableFor(target layout.Target) *openTable {
 	return c.open[len(c.open)-1]
 }
 
-func (c *crawler) closeTables(ctx context.Context, isListed func(*openTable) bool) {
+func (c *crawler) closeTables(ctx context.Context, atEnd bool, closes func(*openTable) bool) {
 	c.open = slices.DeleteFunc(c.open, func(table *openTable) bool {
-		if !isListed(table) {
+		if !closes(table) {
 			return false
 		}
-		table.listing.Complete = table.earlier == nil
+		table.listing.Complete = atEnd && table.earlier == nil && c.sawWhole(table.target.Root)
 		session := c.begin(table)
 		c.workers.Go(func() error {
 			outcome := c.settlePart(ctx, table, session)
@@ -148,8 +244,12 @@ func (c *crawler) closeTables(ctx context.Context, isListed func(*openTable) boo
 func (c *crawler) begin(table *openTable) *observe.Session {
 	source := table.target.Source
 	c.options.Progress(len(table.listing.Files), 0)
+	intent := plan.Intent{Finish: true, Rebuild: c.options.Rebuild && table.earlier == nil && c.sawWhole(table.target.Root)}
+	if at, dropped := c.options.Dropped[source]; dropped {
+		intent.Dropped = &at
+	}
 	return c.observer.Begin(observe.Request{
-		Layout: c.layout, Target: table.target, Listing: table.listing, Rebuild: c.options.Rebuild && table.earlier == nil,
+		Layout: c.layout, Target: table.target, Listing: table.listing, Intent: intent, ReadBefore: c.options.ReadBefore,
 		// Files with findings are read whatever the budget, so that a crawl confirms or clears them.
 		Keys: keysOf(c.layout, source, c.reports[source].Ledger.Findings),
 	})
@@ -166,6 +266,7 @@ func (c *crawler) settlePart(ctx context.Context, table *openTable, session *obs
 	report := c.reports[table.target.Source]
 	report.Source = table.target.Source
 	outcome := c.settle(ctx, session, report)
+	outcome.Files = len(table.listing.Files)
 	c.options.Progress(0, int(max(waiting.Load(), 0)))
 	if table.earlier != nil {
 		outcome.follow(*table.earlier)

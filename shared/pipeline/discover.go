@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,6 +15,7 @@ import (
 	"hivescout/shared/finding"
 	"hivescout/shared/layout"
 	"hivescout/shared/observe"
+	"hivescout/shared/plan"
 	"hivescout/shared/state"
 	"hivescout/shared/store"
 )
@@ -30,6 +32,13 @@ type batch struct {
 	request observe.Request
 	removed []string
 	changes []int
+}
+
+// Adopt checks new folders of a live table as an upload to each would be, and finishes what an earlier runner left undone.
+func (p *Pipeline) Adopt(ctx context.Context, l layout.Layout, target layout.Target, folders []string) Outcome {
+	r := p.newRun()
+	intent := plan.Intent{Finish: len(folders) == 0, Dropped: &time.Time{}}
+	return r.settleBatch(ctx, r.observer.Begin(observe.Request{Layout: l, Target: target, Folders: folders, Intent: intent}), nil)
 }
 
 // Discover groups changes by table and settles each table once. A change is only a hint about where to look.
@@ -137,8 +146,9 @@ func (r *run) settleBatch(ctx context.Context, session *observe.Session, removed
 	if err != nil {
 		return Outcome{Source: source, Err: fmt.Errorf("%s: %w", source, err)}
 	}
+	session.OnlyRemovals = len(removed) > 0 && len(session.Keys) == 0 && session.Marker == nil
 	addCures(session, report, removed)
-	if session.Keys = unique(session.Keys); len(session.Keys) == 0 && session.Marker == nil {
+	if session.Keys = unique(session.Keys); session.OnlyRemovals && len(session.Keys) == 0 {
 		return Outcome{Source: source}
 	}
 	return r.settle(ctx, session, report)

@@ -12,6 +12,7 @@ import (
 	"hivescout/shared/catalog"
 	catalogmemory "hivescout/shared/catalog/memory"
 	"hivescout/shared/event"
+	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/layout"
 	"hivescout/shared/state"
 )
@@ -30,78 +31,82 @@ func TestAnUploadCutShortAtAnyCallIsCompletedByItsRetry(t *testing.T) {
 		"retire for Delta":   {"t/_delta_log/0.json", "{}"},
 		"gain partition key": {"flat/d=1/a.csv", pets},
 	} {
-		prepare := func(t *testing.T) *world {
-			w := newWorld(t)
-			w.upload("flat/a.csv", pets)
-			w.upload("t/d=1/a.csv", "id,ok\n1,true\n")
-			w.upload("t/d=2/a.csv", "id,ok\n1,true\n")
-			w.edit("t", func(table *catalog.Table) { table.Parameters["team"] = "finance" })
-			w.put(upload.key, upload.content)
-			w.spy.take()
+		prepare := func(t *testing.T) *worldtest.World {
+			w := worldtest.New(t)
+			w.Upload("flat/a.csv", pets)
+			w.Upload("t/d=1/a.csv", "id,ok\n1,true\n")
+			w.Upload("t/d=2/a.csv", "id,ok\n1,true\n")
+			w.Edit("t", func(table *catalog.Table) { table.Parameters["team"] = "finance" })
+			w.Put(upload.key, upload.content)
+			w.Spy.Take()
 			return w
 		}
 		t.Run(name, func(t *testing.T) {
 			calm := prepare(t)
-			calm.deliver(created(upload.key))
-			calls := calm.spy.take()
+			calm.Deliver(worldtest.Created(upload.key))
+			calls := calm.Spy.Take()
 			for cut := range 2 * len(calls) {
 				w := prepare(t)
 				fail := func(string) error {
-					if len(w.spy.calls) > cut/2 {
+					if len(w.Spy.Calls) > cut/2 {
 						return errOutage
 					}
 					return nil
 				}
 				// Every call is cut twice: before it is made, and with only its reply lost.
-				if w.spy.before = fail; cut%2 == 1 {
-					w.spy.before, w.spy.after = nil, fail
+				if w.Spy.Before = fail; cut%2 == 1 {
+					w.Spy.Before, w.Spy.After = nil, fail
 				}
-				if err := w.discover(created(upload.key)).Errors[0]; !errors.Is(err, errOutage) {
+				if err := w.Discover(worldtest.Created(upload.key)).Errors[0]; !errors.Is(err, errOutage) {
 					t.Fatalf("cut %d of %v: error %v", cut, calls, err)
 				}
-				w.spy.before, w.spy.after = nil, nil
-				w.deliver(created(upload.key))
-				w.equal(fmt.Sprintf("after a cut at call %d of %v", cut/2, calls), w.details(), calm.details())
+				w.Spy.Before, w.Spy.After = nil, nil
+				retry := w.Discover(worldtest.Created(upload.key))
+				w.Must(retry.Errors[0])
+				if retry.Outcomes[0].Plan.LeavesStale {
+					w.Must(w.Pipeline().Adopt(t.Context(), w.Layout(), w.Layout().Folder("t/").Target, nil).Err)
+				}
+				w.Equal(fmt.Sprintf("after a cut at call %d of %v", cut/2, calls), details(w), details(calm))
 			}
 		})
 	}
 }
 
 // details adds to tables what a half-done change would leave wrong.
-func (w *world) details() []string {
-	details := w.tables()
+func details(w *worldtest.World) []string {
+	details := w.Tables()
 	for _, line := range slices.Clone(details) {
 		name, _, _ := strings.Cut(line, "(")
-		details = append(details, "team "+w.table(name).Parameters["team"])
-		for _, partition := range w.partitionNames(name) {
-			details = append(details, partition+" "+spell(w.partition(name, partition).Storage.Columns))
+		details = append(details, "team "+w.Table(name).Parameters["team"])
+		for _, partition := range w.PartitionNames(name) {
+			details = append(details, partition+" "+worldtest.Spell(w.Partition(name, partition).Storage.Columns))
 		}
 	}
 	return details
 }
 
 func TestUploadsAtOnceGiveEachTableAndPartitionOnce(t *testing.T) {
-	w := newWorld(t, catalogmemory.IgnoreConditions())
+	w := worldtest.New(t, catalogmemory.IgnoreConditions())
 	var runners sync.WaitGroup
 	for i := range 200 {
 		runners.Go(func() {
 			key := fmt.Sprintf("t%d/d=%d/%d.json", i%4, i%20, i)
-			w.put(key, fmt.Sprintf(`{"id":1,"c%d":1}`, i%3))
+			w.Put(key, fmt.Sprintf(`{"id":1,"c%d":1}`, i%3))
 			for range 2 {
-				if err := w.discover(created(key)).Errors[0]; err != nil {
+				if err := w.Discover(worldtest.Created(key)).Errors[0]; err != nil {
 					t.Error(err)
 				}
 			}
 		})
 	}
 	runners.Wait()
-	w.equal("number of tables", len(w.tables()), 4)
+	w.Equal("number of tables", len(w.Tables()), 4)
 	for i := range 4 {
 		name := fmt.Sprintf("t%d", i)
-		w.equal("columns of "+name, len(w.table(name).Storage.Columns), 4)
-		w.equal("partitions of "+name, len(w.partitionNames(name)), 5)
-		for _, partition := range w.partitionNames(name) {
-			w.equal("columns of "+partition, len(w.partition(name, partition).Storage.Columns), 4)
+		w.Equal("columns of "+name, len(w.Table(name).Storage.Columns), 4)
+		w.Equal("partitions of "+name, len(w.PartitionNames(name)), 5)
+		for _, partition := range w.PartitionNames(name) {
+			w.Equal("columns of "+partition, len(w.Partition(name, partition).Storage.Columns), 4)
 		}
 	}
 }
@@ -109,75 +114,75 @@ func TestUploadsAtOnceGiveEachTableAndPartitionOnce(t *testing.T) {
 func TestAnEditBetweenPlanAndLeaseIsKept(t *testing.T) {
 	for name, content := range map[string]string{"alter": "id,name,n\n1,ant,2\n", "rebuild": "id,name\n1,\"a,b\"\n"} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, catalogmemory.IgnoreConditions())
-			w.upload("t/a.csv", pets)
-			w.spy.once("Acquire", func() { w.edit("t", func(table *catalog.Table) { table.Storage.Columns[0].Comment = "mine" }) })
-			w.upload("t/b.csv", content)
-			w.equal("comment", w.table("t").Storage.Columns[0].Comment, "mine")
+			w := worldtest.New(t, catalogmemory.IgnoreConditions())
+			w.Upload("t/a.csv", pets)
+			w.Spy.Once("Acquire", func() { w.Edit("t", func(table *catalog.Table) { table.Storage.Columns[0].Comment = "mine" }) })
+			w.Upload("t/b.csv", content)
+			w.Equal("comment", w.Table("t").Storage.Columns[0].Comment, "mine")
 		})
 	}
 }
 
 func TestASurveyThatIsOvertakenDoesNotRebuild(t *testing.T) {
-	w := newWorld(t)
-	w.spy.once("Acquire", func() { w.upload("bill/year=2024/a.csv", pets) })
-	w.upload("bill/manifest.json", `{"v":1}`)
-	w.wantTables("bill(id bigint, name string) year=2024")
+	w := worldtest.New(t)
+	w.Spy.Once("Acquire", func() { w.Upload("bill/year=2024/a.csv", pets) })
+	w.Upload("bill/manifest.json", `{"v":1}`)
+	w.WantTables("bill(id bigint, name string) year=2024")
 }
 
 func TestAMarkerThatArrivesDuringCreationLeavesNoTable(t *testing.T) {
-	w := newWorld(t)
-	w.spy.once("Acquire", func() { w.upload("t/_delta_log/0.json", "{}") })
-	w.upload("t/data/a.csv", pets)
-	w.wantTables()
+	w := worldtest.New(t)
+	w.Spy.Once("Acquire", func() { w.Upload("t/_delta_log/0.json", "{}") })
+	w.Upload("t/data/a.csv", pets)
+	w.WantTables()
 
 	var marker sync.WaitGroup
-	w.spy.once("CreateTable", func() {
+	w.Spy.Once("CreateTable", func() {
 		waiting := make(chan struct{})
-		w.spy.once("Acquire", func() { close(waiting) })
-		w.put("u/_delta_log/0.json", "{}")
+		w.Spy.Once("Acquire", func() { close(waiting) })
+		w.Put("u/_delta_log/0.json", "{}")
 		marker.Go(func() {
-			if err := w.discover(created("u/_delta_log/0.json")).Errors[0]; err != nil {
+			if err := w.Discover(worldtest.Created("u/_delta_log/0.json")).Errors[0]; err != nil {
 				t.Error(err)
 			}
 		})
 		<-waiting
 	})
-	w.upload("u/data/a.csv", pets)
+	w.Upload("u/data/a.csv", pets)
 	marker.Wait()
-	w.wantTables()
+	w.WantTables()
 }
 
 func TestABusyLeaseFailsOnlyItsOwnTable(t *testing.T) {
-	w := newWorld(t)
-	w.must(w.state.Acquire(t.Context(), state.Lease{Name: "hivescout.t", Token: "x", Holder: "another", Expires: time.Now().Add(time.Hour)}, time.Now()))
-	w.put("t/a.csv", pets)
-	w.put("u/a.csv", pets)
-	impatient := w.pipeline()
+	w := worldtest.New(t)
+	w.Must(w.State.Acquire(t.Context(), state.Lease{Name: "hivescout.t", Token: "x", Holder: "another", Expires: time.Now().Add(time.Hour)}, time.Now()))
+	w.Put("t/a.csv", pets)
+	w.Put("u/a.csv", pets)
+	impatient := w.Pipeline()
 	impatient.Patience = 0
-	errs := impatient.Discover(t.Context(), []layout.Layout{w.layout()}, []event.Change{created("t/a.csv"), created("u/a.csv")}).Errors
+	errs := impatient.Discover(t.Context(), []layout.Layout{w.Layout()}, []event.Change{worldtest.Created("t/a.csv"), worldtest.Created("u/a.csv")}).Errors
 	if _, busy := errors.AsType[*state.HeldError](errs[0]); !busy || errs[1] != nil {
 		t.Errorf("errors = %v", errs)
 	}
-	w.wantTables("u(id bigint, name string)")
+	w.WantTables("u(id bigint, name string)")
 }
 
 func TestAnUploadGetsItsTurnDuringALongRebuild(t *testing.T) {
-	w := newWorld(t)
+	w := worldtest.New(t)
 	for i := range 700 {
-		w.put(fmt.Sprintf("t/d=%d/a.json", i), `{"v":true}`)
+		w.Put(fmt.Sprintf("t/d=%d/a.json", i), `{"v":true}`)
 	}
-	w.crawl()
+	w.Crawl()
 	acquired := 0
-	w.spy.before = func(call string) error {
+	w.Spy.Before = func(call string) error {
 		if call == "Acquire" {
 			if acquired++; acquired == 3 {
-				w.upload("t/d=late/a.json", `{"v":true}`)
+				w.Upload("t/d=late/a.json", `{"v":true}`)
 			}
 		}
 		return nil
 	}
-	w.upload("t/d=new/a.json", `{"v":"x"}`)
-	w.equal("columns", spell(w.partition("t", "d=late").Storage.Columns), "v string")
-	w.equal("partitions", len(w.partitionNames("t")), 702)
+	w.Upload("t/d=new/a.json", `{"v":"x"}`)
+	w.Equal("columns", worldtest.Spell(w.Partition("t", "d=late").Storage.Columns), "v string")
+	w.Equal("partitions", len(w.PartitionNames("t")), 702)
 }

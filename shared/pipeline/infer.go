@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"math"
+	"time"
 
 	catalogmemory "hivescout/shared/catalog/memory"
 	"hivescout/shared/config"
@@ -16,7 +17,7 @@ import (
 
 // Detached returns a pipeline whose metastore and state live only in memory, which shows what a first crawl would make.
 func Detached(s store.Store, settings config.Settings) *Pipeline {
-	return &Pipeline{Store: s, Catalog: catalogmemory.New(), State: statememory.New(), Settings: settings, Patience: math.MaxInt64}
+	return &Pipeline{Store: s, Catalog: catalogmemory.New(), State: statememory.New(), Settings: settings, Patience: math.MaxInt64, Now: time.Now}
 }
 
 // Alone settles the table that one file would make if it had its folder to itself. It is for a Detached pipeline.

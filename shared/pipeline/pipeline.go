@@ -29,7 +29,7 @@ const (
 	maxRounds = 20
 )
 
-// Pipeline is safe for concurrent use, and must not be copied.
+// Pipeline is safe for concurrent use. Only Index is optional.
 type Pipeline struct {
 	Store    store.Store
 	Catalog  catalog.Catalog
@@ -40,17 +40,32 @@ type Pipeline struct {
 	Patience time.Duration
 	// DryRun plans without writing to the metastore or the state.
 	DryRun bool
+	Now    func() time.Time
+	// Index saves a long-lived process from reading a database's tables again for each new one.
+	Index *observe.Index
+}
 
-	index observe.Index
+// Applier returns the writer that the pipeline uses.
+func (p *Pipeline) Applier() apply.Applier {
+	return apply.Applier{
+		Catalog: p.Catalog, Register: p.State, MaxTables: p.Settings.MaxTables,
+		Leases: lease.Keeper{Leases: p.State, Holder: p.Holder, Patience: p.Patience, Now: p.Now},
+	}
 }
 
 // Outcome is what became of one source.
 type Outcome struct {
 	Source string
+	// Root is the key prefix of its files.
+	Root string
 	// Database and Name are what users query, or would if the source were served.
 	Database, Name string
 	Location       string
-	Plan           plan.Plan
+	// Foreign is someone else's table at that location.
+	Foreign *catalog.Table
+	// Files counts those that a crawl listed.
+	Files int
+	Plan  plan.Plan
 	// Done is what was written, or in a dry run what would be.
 	Done     apply.Done
 	Findings []finding.Finding
@@ -66,7 +81,8 @@ func (o *Outcome) follow(earlier Outcome) {
 	if earlier.Done.Action != plan.Keep && o.Done.Action != plan.Drop {
 		o.Done.Action = earlier.Done.Action
 	}
-	o.Done.Added += earlier.Done.Added
+	o.Done.Added = slices.Concat(earlier.Done.Added, o.Done.Added)
+	o.Files += earlier.Files
 	o.Plan.Partitions += earlier.Plan.Partitions
 	o.Plan.Add = slices.Concat(earlier.Plan.Add, o.Plan.Add)
 	o.Findings = slices.Concat(earlier.Findings, o.Findings)
@@ -83,22 +99,19 @@ type run struct {
 }
 
 func (p *Pipeline) newRun() *run {
-	return &run{
-		Pipeline: p,
-		observer: observe.New(observe.Sources{Store: p.Store, Catalog: p.Catalog, Register: p.State, Index: &p.index, Settings: p.Settings}),
-		applier: apply.Applier{
-			Catalog: p.Catalog, Register: p.State, MaxTables: p.Settings.MaxTables,
-			Leases: lease.Keeper{Leases: p.State, Holder: p.Holder, Patience: p.Patience, Now: time.Now},
-		},
+	sources := observe.Sources{
+		Store: p.Store, Catalog: p.Catalog, Register: p.State, Documents: p.State, Index: cmp.Or(p.Index, &observe.Index{}), Settings: p.Settings, Now: p.Now,
 	}
+	return &run{Pipeline: p, observer: observe.New(sources), applier: p.Applier()}
 }
 
 // settle brings one table in line with its files, and records the findings.
 func (r *run) settle(ctx context.Context, session *observe.Session, report state.Report) (outcome Outcome) {
-	s := settlement{run: r, session: session, outcome: Outcome{Source: session.Target.Source, Done: apply.Done{Action: plan.Keep}}}
+	s := settlement{run: r, session: session, outcome: Outcome{Source: session.Target.Source, Root: session.Target.Root, Done: apply.Done{Action: plan.Keep}}}
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = Outcome{Source: session.Target.Source, Err: fmt.Errorf("%s: panic: %v\n%s", session.Target.Source, cause, debug.Stack())}
+			outcome = s.outcome
+			outcome.Err = fmt.Errorf("%s: panic: %v\n%s", outcome.Source, cause, debug.Stack())
 		}
 	}()
 	err := s.converge(ctx)
@@ -130,7 +143,7 @@ func (s *settlement) converge(ctx context.Context) error {
 		}
 		mark := s.observation.Family.Mark
 		s.outcome.Database, s.outcome.Name, s.outcome.Location = mark.Database, mark.Name, s.session.Target.Location
-		s.outcome.Plan, s.outcome.Findings = p, p.Findings
+		s.outcome.Plan, s.outcome.Findings, s.outcome.Foreign = p, p.Findings, s.observation.Foreign
 		if s.DryRun {
 			s.pretend(p)
 			return nil
@@ -144,6 +157,9 @@ func (s *settlement) converge(ctx context.Context) error {
 
 func (s *settlement) plan(ctx context.Context) (plan.Plan, error) {
 	o, err := s.session.Observe(ctx)
+	if o.Enrolled && s.session.OnlyRemovals {
+		o.Dropped = &time.Time{}
+	}
 	for err == nil {
 		o.AlterRefused = s.alterRefused
 		p := plan.Make(o, s.Settings)
@@ -167,13 +183,13 @@ func (s *settlement) pretend(p plan.Plan) {
 		s.refuse(s.capReached())
 		return
 	}
-	s.outcome.Done = apply.Done{Action: p.Action, Added: len(p.Add)}
+	s.outcome.Done = apply.Done{Action: p.Action, Added: p.AddedNames()}
 }
 
 // apply returns errAgain if what it learned calls for a new plan.
 func (s *settlement) apply(ctx context.Context, p plan.Plan) error {
 	done, err := s.applier.Apply(ctx, apply.Work{Plan: p, Family: s.observation.Family, BeforeCreate: s.checkMarker})
-	s.outcome.Done.Added += done.Added
+	s.outcome.Done.Added = append(s.outcome.Done.Added, done.Added...)
 	s.outcome.Plan.Partitions -= len(done.Refused)
 	s.outcome.Findings = append(s.outcome.Findings, done.Refused...)
 	if done.Action != plan.Keep {
@@ -182,6 +198,7 @@ func (s *settlement) apply(ctx context.Context, p plan.Plan) error {
 	if done.Action == plan.Rebuild {
 		s.session.Rebuild, s.alterRefused = false, false
 	}
+	s.session.Finish = s.session.Finish || p.RefreshAll
 	elsewhere, isElsewhere := errors.AsType[*apply.EnrolledElsewhereError](err)
 	switch {
 	case err == nil && p.Action == plan.Resume, errors.Is(err, apply.ErrStale):

@@ -10,6 +10,7 @@ import (
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
 	"hivescout/shared/infer/parquet/parquettest"
+	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/layout"
 	"hivescout/shared/pipeline"
 	"hivescout/shared/record"
@@ -127,23 +128,23 @@ func TestFilesGiveTheSameTablesInAnyOrderAndByCrawl(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			keys := slices.Sorted(maps.Keys(test.files))
 			for _, order := range append(permutations(keys), nil) {
-				w := newWorld(t)
-				w.configure(test.rules)
+				w := worldtest.New(t)
+				w.Configure(test.rules)
 				for _, key := range order {
-					w.upload(key, test.files[key])
+					w.Upload(key, test.files[key])
 				}
 				if order != nil {
-					w.wantTables(test.tables...)
+					w.WantTables(test.tables...)
 				}
 				for _, key := range keys {
-					w.put(key, test.files[key])
+					w.Put(key, test.files[key])
 				}
-				w.crawl()
-				w.wantTables(test.tables...)
-				w.wantFindings(test.findings...)
-				w.spy.take()
-				w.crawl()
-				w.equal("writes of a second crawl", writes(w.spy.take()), []string{})
+				w.Crawl()
+				w.WantTables(test.tables...)
+				w.WantFindings(test.findings...)
+				w.Spy.Take()
+				w.Crawl()
+				w.Equal("writes of a second crawl", worldtest.Writes(w.Spy.Take()), []string{})
 				if t.Failed() {
 					t.Fatalf("uploaded in the order %q", order)
 				}
@@ -153,129 +154,129 @@ func TestFilesGiveTheSameTablesInAnyOrderAndByCrawl(t *testing.T) {
 }
 
 func TestAFileThatChangesNothingTakesNoLeaseAndWritesNothing(t *testing.T) {
-	w := newWorld(t)
-	w.upload("t/d=1/a.csv", pets)
-	w.upload("t/d=2/a.csv", "id,name,age\n1,ant,3\n")
+	w := worldtest.New(t)
+	w.Upload("t/d=1/a.csv", pets)
+	w.Upload("t/d=2/a.csv", "id,name,age\n1,ant,3\n")
 	var changes []event.Change
 	for i := range 100 {
 		key := fmt.Sprintf("t/d=1/more-%d.csv", i)
-		w.put(key, pets)
-		changes = append(changes, created(key), created(key))
+		w.Put(key, pets)
+		changes = append(changes, worldtest.Created(key), worldtest.Created(key))
 	}
-	w.spy.take()
-	before := w.store.Requests()
-	w.deliver(changes...)
-	w.equal("calls", w.spy.take(), []string{"Tables", "Partitions"})
-	w.equal("listings", w.store.Requests().ListPages-before.ListPages, 0)
-	w.equal("reads", w.store.Requests().Reads-before.Reads, 100)
+	w.Spy.Take()
+	before := w.Store.Requests()
+	w.Deliver(changes...)
+	w.Equal("calls", w.Spy.Take(), []string{"Tables", "Partitions"})
+	w.Equal("listings", w.Store.Requests().ListPages-before.ListPages, 0)
+	w.Equal("reads", w.Store.Requests().Reads-before.Reads, 100)
 }
 
 func TestANewPartitionListsOnlyItself(t *testing.T) {
-	w := newWorld(t)
+	w := worldtest.New(t)
 	for i := range 3000 {
-		w.put(fmt.Sprintf("t/d=%d/a.csv", i), pets)
+		w.Put(fmt.Sprintf("t/d=%d/a.csv", i), pets)
 	}
-	w.crawl()
-	w.spy.take()
-	before := w.store.Requests()
-	w.upload("t/d=new/a.csv", pets)
-	w.equal("calls", w.spy.take(), []string{"Tables", "Partitions", "Acquire", "Tables", "AddPartitions"})
-	w.equal("listings", w.store.Requests().ListPages-before.ListPages, 1)
+	w.Crawl()
+	w.Spy.Take()
+	before := w.Store.Requests()
+	w.Upload("t/d=new/a.csv", pets)
+	w.Equal("calls", w.Spy.Take(), []string{"Tables", "Partitions", "Acquire", "Tables", "AddPartitions"})
+	w.Equal("listings", w.Store.Requests().ListPages-before.ListPages, 1)
 
-	before = w.store.Requests()
-	w.upload("t/manifest.json", `{"v":1}`)
-	if reads := w.store.Requests().Reads - before.Reads; reads > 4 {
+	before = w.Store.Requests()
+	w.Upload("t/manifest.json", `{"v":1}`)
+	if reads := w.Store.Requests().Reads - before.Reads; reads > 4 {
 		t.Errorf("a stray file beside the partitions took %d reads", reads)
 	}
 }
 
 func TestANewTableSkipsOverALargeTableBelowIt(t *testing.T) {
-	w := newWorld(t)
+	w := worldtest.New(t)
 	for i := range 20_000 {
-		w.put(fmt.Sprintf("t/big/%05d.csv", i), pets)
+		w.Put(fmt.Sprintf("t/big/%05d.csv", i), pets)
 	}
-	w.put("t/z.csv", "id,name,age\n1,ant,3\n")
-	w.upload("t/a.csv", pets)
-	w.wantTables("t(id bigint, name string, age bigint)")
-	if pages := w.store.Requests().ListPages; pages > 16 {
+	w.Put("t/z.csv", "id,name,age\n1,ant,3\n")
+	w.Upload("t/a.csv", pets)
+	w.WantTables("t(id bigint, name string, age bigint)")
+	if pages := w.Store.Requests().ListPages; pages > 16 {
 		t.Errorf("took %d pages, as if it had listed the table below", pages)
 	}
 }
 
 func TestANameThatIsTakenGetsAHash(t *testing.T) {
-	w := newWorld(t)
-	w.upload("a-b/x.csv", pets)
-	w.upload("a/b/x.csv", swapped)
-	w.upload("a/b/y.csv", "name,id,n\nbee,2,3\n")
-	spare := w.layout().Folder("a/b/").Target.SpareName()
-	w.wantTables("a_b(id bigint, name string)", spare+"(name string, id bigint, n bigint)")
+	w := worldtest.New(t)
+	w.Upload("a-b/x.csv", pets)
+	w.Upload("a/b/x.csv", swapped)
+	w.Upload("a/b/y.csv", "name,id,n\nbee,2,3\n")
+	spare := w.Layout().Folder("a/b/").Target.SpareName()
+	w.WantTables("a_b(id bigint, name string)", spare+"(name string, id bigint, n bigint)")
 
-	w.must(w.metastore.DropTable(t.Context(), database, "a_b"))
-	w.upload("a/b/z.csv", swapped)
-	w.wantTables(spare + "(name string, id bigint, n bigint)")
+	w.Must(w.Metastore.DropTable(t.Context(), worldtest.Database, "a_b"))
+	w.Upload("a/b/z.csv", swapped)
+	w.WantTables(spare + "(name string, id bigint, n bigint)")
 }
 
 func TestALocationWithATableGetsNoSecondOne(t *testing.T) {
-	for name, takeOver := range map[string]func(*world){
-		"another installation's": func(w *world) { w.settings.Installation = "other" },
-		"one that was renamed":   func(w *world) { w.edit("t", func(table *catalog.Table) { table.Name = "mine" }) },
-		"one made by hand": func(w *world) {
-			w.edit("t", func(table *catalog.Table) {
+	for name, takeOver := range map[string]func(*worldtest.World){
+		"another installation's": func(w *worldtest.World) { w.Settings.Installation = "other" },
+		"one that was renamed":   func(w *worldtest.World) { w.Edit("t", func(table *catalog.Table) { table.Name = "mine" }) },
+		"one made by hand": func(w *worldtest.World) {
+			w.Edit("t", func(table *catalog.Table) {
 				table.Name, table.Storage.Location, table.Parameters = "mine", "s3://lake/t/", map[string]string{"EXTERNAL": "TRUE"}
 			})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.upload("t/a.csv", pets)
+			w := worldtest.New(t)
+			w.Upload("t/a.csv", pets)
 			takeOver(w)
-			before := w.tables()
-			w.upload("t/b.csv", "id,name,age\n1,ant,3\n")
-			w.wantTables(before...)
-			w.wantFindings("foreign-table t/")
-			w.upload("t/_delta_log/0.json", "{}")
-			w.wantTables(before...)
+			before := w.Tables()
+			w.Upload("t/b.csv", "id,name,age\n1,ant,3\n")
+			w.WantTables(before...)
+			w.WantFindings("foreign-table t/")
+			w.Upload("t/_delta_log/0.json", "{}")
+			w.WantTables(before...)
 		})
 	}
 }
 
 func TestACrawlOfADeeperPrefixFindsTheSameTable(t *testing.T) {
-	w := newWorld(t)
-	w.upload("sales/orders/d=1/a.csv", pets)
-	w.put("sales/orders/d=2/a.csv", pets)
-	alone := w.pipeline()
-	alone.State = newWorld(t).state
-	w.crawlWith(alone, layout.ForBucket(bucket, "sales", w.settings, w.rules), pipeline.CrawlOptions{})
-	w.wantTables("sales_orders(id bigint, name string) d=1 d=2")
+	w := worldtest.New(t)
+	w.Upload("sales/orders/d=1/a.csv", pets)
+	w.Put("sales/orders/d=2/a.csv", pets)
+	alone := w.Pipeline()
+	alone.State = worldtest.New(t).State
+	w.CrawlWith(alone, layout.ForBucket(worldtest.Bucket, "sales", w.Settings, w.Rules), pipeline.CrawlOptions{})
+	w.WantTables("sales_orders(id bigint, name string) d=1 d=2")
 }
 
 func TestTheCapStopsARunaway(t *testing.T) {
-	w := newWorld(t)
-	w.settings.MaxTables = 2
+	w := worldtest.New(t)
+	w.Settings.MaxTables = 2
 	for _, name := range []string{"a", "b", "c"} {
-		w.upload(name+"/x.json", `{"v":1}`)
+		w.Upload(name+"/x.json", `{"v":1}`)
 	}
-	w.upload("a/y.json", `{"v":1,"w":1}`)
-	w.wantTables("a(v bigint, w bigint)", "b(v bigint)")
-	w.wantFindings("table-cap c/")
+	w.Upload("a/y.json", `{"v":1,"w":1}`)
+	w.WantTables("a(v bigint, w bigint)", "b(v bigint)")
+	w.WantFindings("table-cap c/")
 
-	w.must(w.metastore.DropTable(t.Context(), database, "b"))
-	w.deliver(created("c/x.json"))
-	w.wantTables("a(v bigint, w bigint)", "c(v bigint)")
-	w.wantFindings()
+	w.Must(w.Metastore.DropTable(t.Context(), worldtest.Database, "b"))
+	w.Deliver(worldtest.Created("c/x.json"))
+	w.WantTables("a(v bigint, w bigint)", "c(v bigint)")
+	w.WantFindings()
 
-	w.state = newWorld(t).state
-	w.crawl()
-	w.wantTables("a(v bigint, w bigint)", "c(v bigint)")
-	w.wantFindings("table-cap b/")
+	w.State = worldtest.New(t).State
+	w.Crawl()
+	w.WantTables("a(v bigint, w bigint)", "c(v bigint)")
+	w.WantFindings("table-cap b/")
 }
 
 func TestADryRunWritesNothingAndForetellsTheCrawl(t *testing.T) {
-	w := newWorld(t)
-	w.settings.MaxTables = 3
-	w.upload("old/d=1/a.csv", pets)
+	w := worldtest.New(t)
+	w.Settings.MaxTables = 3
+	w.Upload("old/d=1/a.csv", pets)
 	for _, key := range []string{"old/d=2/a.csv", "a-b/x.csv", "a/b/x.csv", "loose.csv"} {
-		w.put(key, "id,name,age\n1,ant,3\n")
+		w.Put(key, "id,name,age\n1,ant,3\n")
 	}
 	summary := func(outcomes []pipeline.Outcome) (lines []string) {
 		for _, o := range outcomes {
@@ -283,73 +284,73 @@ func TestADryRunWritesNothingAndForetellsTheCrawl(t *testing.T) {
 		}
 		return lines
 	}
-	dry := w.pipeline()
+	dry := w.Pipeline()
 	dry.DryRun = true
-	w.spy.take()
-	foretold := summary(w.crawlWith(dry, w.layout(), pipeline.CrawlOptions{}))
-	w.equal("writes", writes(w.spy.take()), []string{})
-	w.equal("outcomes", foretold, summary(w.crawl()))
-	w.equal("number of tables", len(w.tables()), 3)
+	w.Spy.Take()
+	foretold := summary(w.CrawlWith(dry, w.Layout(), pipeline.CrawlOptions{}))
+	w.Equal("writes", worldtest.Writes(w.Spy.Take()), []string{})
+	w.Equal("outcomes", foretold, summary(w.Crawl()))
+	w.Equal("number of tables", len(w.Tables()), 3)
 }
 
 func TestARecordOfALaterReleaseIsLeftAlone(t *testing.T) {
-	w := newWorld(t)
-	w.upload("t/a.csv", pets)
-	w.edit("t", func(table *catalog.Table) {
+	w := worldtest.New(t)
+	w.Upload("t/a.csv", pets)
+	w.Edit("t", func(table *catalog.Table) {
 		table.Parameters["hivescout.record.0"] = `{"version":2,"shape":"anything"}`
 	})
-	w.upload("t/b.csv", "id,name,age\n1,ant,3\n")
-	w.wantTables("t(id bigint, name string)")
-	w.wantFindings("newer-release t/")
+	w.Upload("t/b.csv", "id,name,age\n1,ant,3\n")
+	w.WantTables("t(id bigint, name string)")
+	w.WantFindings("newer-release t/")
 }
 
 func TestADamagedRecordIsMadeAnew(t *testing.T) {
-	w := newWorld(t)
-	w.upload("t/a.csv", pets)
-	w.edit("t", func(table *catalog.Table) {
+	w := worldtest.New(t)
+	w.Upload("t/a.csv", pets)
+	w.Edit("t", func(table *catalog.Table) {
 		delete(table.Parameters, "hivescout.record.0")
 		table.Storage.Columns[0].Comment = "kept"
 	})
-	w.upload("t/b.csv", "id,name,age\n1.5,ant,3\n")
-	w.wantTables("t(id double, name string, age bigint)")
-	w.equal("comment", w.table("t").Storage.Columns[0].Comment, "kept")
-	_, err := record.Read(w.table("t"))
-	w.must(err)
+	w.Upload("t/b.csv", "id,name,age\n1.5,ant,3\n")
+	w.WantTables("t(id double, name string, age bigint)")
+	w.Equal("comment", w.Table("t").Storage.Columns[0].Comment, "kept")
+	_, err := record.Read(w.Table("t"))
+	w.Must(err)
 }
 
 func TestOddKeysAreFindingsAndHoldUpNothing(t *testing.T) {
-	w := newWorld(t)
+	w := worldtest.New(t)
 	long := "t/d=" + strings.Repeat("x", 300) + "/a.csv"
 	for _, key := range []string{"t/d=1/a.csv", "t/D=1/a.csv", long, "t/d={x}/a.csv", "t/d=2/sub/a.csv", "t/e=1/a.csv", "t/d=10%3A30/a.csv"} {
-		w.upload(key, pets)
+		w.Upload(key, pets)
 	}
-	w.wantTables("t(id bigint, name string) d=1 d=10%3A30 !")
-	w.equal("values", w.partition("t", "d=10%3A30").Values, []string{"10:30"})
-	w.equal("location", w.partition("t", "d=10%3A30").Storage.Location, "s3a://lake/t/d=10%3A30")
-	w.wantFindings("bad-path t/D=1/a.csv", "bad-path "+long, "bad-path t/d={x}/a.csv", "stray-file t/d=2/sub/a.csv", "stray-file t/e=1/a.csv")
+	w.WantTables("t(id bigint, name string) d=1 d=10%3A30 !")
+	w.Equal("values", w.Partition("t", "d=10%3A30").Values, []string{"10:30"})
+	w.Equal("location", w.Partition("t", "d=10%3A30").Storage.Location, "s3a://lake/t/d=10%3A30")
+	w.WantFindings("bad-path t/D=1/a.csv", "bad-path "+long, "bad-path t/d={x}/a.csv", "stray-file t/d=2/sub/a.csv", "stray-file t/e=1/a.csv")
 }
 
 func TestAnExcludedFileInATablesFolderIsReported(t *testing.T) {
-	w := newWorld(t)
-	w.configure(`exclude: ["**/*.tmp"]`)
-	w.upload("t/d=1/a.csv", pets)
-	w.upload("t/d=1/b.tmp", swapped)
-	w.wantFindings("excluded-file t/d=1/b.tmp")
-	w.remove("t/d=1/b.tmp")
-	w.wantFindings()
+	w := worldtest.New(t)
+	w.Configure(`exclude: ["**/*.tmp"]`)
+	w.Upload("t/d=1/a.csv", pets)
+	w.Upload("t/d=1/b.tmp", swapped)
+	w.WantFindings("excluded-file t/d=1/b.tmp")
+	w.Remove("t/d=1/b.tmp")
+	w.WantFindings()
 }
 
 func TestAnEventBridgeKeyIsTriedInBothSpellings(t *testing.T) {
-	w := newWorld(t)
-	w.put("t/d=1/my file.csv", pets)
-	w.deliver(event.Change{Bucket: bucket, Key: "t/d%3D1/my+file.csv", OtherKey: "t/d=1/my file.csv"})
-	w.wantTables("t(id bigint, name string) d=1")
+	w := worldtest.New(t)
+	w.Put("t/d=1/my file.csv", pets)
+	w.Deliver(event.Change{Bucket: worldtest.Bucket, Key: "t/d%3D1/my+file.csv", OtherKey: "t/d=1/my file.csv"})
+	w.WantTables("t(id bigint, name string) d=1")
 }
 
 func TestEventsForWhatIsNotThereChangeNothing(t *testing.T) {
-	w := newWorld(t)
-	w.upload("t/d=1/a.csv", pets)
-	w.spy.take()
-	w.deliver(created("t/d=2/gone.csv"), created("u/gone.csv"), created("t/_delta_log/0.json"), event.Change{Bucket: "other", Key: "t/a.csv"})
-	w.equal("writes", writes(w.spy.take()), []string{})
+	w := worldtest.New(t)
+	w.Upload("t/d=1/a.csv", pets)
+	w.Spy.Take()
+	w.Deliver(worldtest.Created("t/d=2/gone.csv"), worldtest.Created("u/gone.csv"), worldtest.Created("t/_delta_log/0.json"), event.Change{Bucket: "other", Key: "t/a.csv"})
+	w.Equal("writes", worldtest.Writes(w.Spy.Take()), []string{})
 }

@@ -20,6 +20,9 @@ func (p planner) define(f *fitting, action Action) Plan {
 		return refusal(p.Observation, finding.New(finding.Conflict, "%v", err))
 	}
 	next := record.Record{Shape: f.shape, Columns: p.withOverrides(declared.Columns, f.shape.Format), Properties: p.Target.Rule.Properties}
+	if next.Watched = p.record.Watched; action == Create {
+		next.Watched = p.Target.Watched
+	}
 	columns := p.keepEdits(next.Columns, f)
 	plan := Plan{Action: action, Format: f.shape.Format, Findings: p.findings(f), Withheld: f.withheld}
 	next.Problems = p.record.Problems.Update(p.Scope(), finding.Errors(plan.Findings))
@@ -32,12 +35,18 @@ func (p planner) define(f *fitting, action Action) Plan {
 		noteKeptTypes(next.Columns, columns)
 	}
 	if action == Alter && len(f.keys) > 0 {
-		next.StalePartitions = p.record.StalePartitions || !onlyAppends(p.Family.Table.Storage, table.Storage)
-		plan.RefreshAll = next.StalePartitions
+		if onlyAppends(p.Family.Table.Storage, table.Storage) {
+			next.StalePartitions, next.RefreshedThrough = p.record.StalePartitions, p.record.RefreshedThrough
+			plan.RefreshAll, plan.LeavesStale = next.StalePartitions && p.Finish, next.StalePartitions && !p.Finish
+		} else {
+			next.StalePartitions, plan.RefreshAll = true, true
+		}
 	}
 	next.Put(table.Parameters)
 	if recipe.NeedsView(f.shape) {
 		plan.View, plan.PutView = p.defineView(table, columns)
+		// To its users the view is the table, so it too stays dropped.
+		plan.PutView = plan.PutView && (p.Family.View != nil || p.Dropped == nil || action != Alter)
 	}
 	if action == Alter && table.Equal(*p.Family.Table) {
 		plan.Action = Keep

@@ -21,7 +21,7 @@ func (p planner) findings(f *fitting) []finding.Finding {
 	for _, file := range p.Files {
 		switch {
 		case file.Excluded:
-			if served[file.Folder.Prefix] || p.alreadyServes(file) && f.isLive {
+			if served[file.Folder.Prefix] || p.Serves(file) && f.isLive {
 				findings = append(findings,
 					finding.New(finding.ExcludedFile, "the file is excluded, but lies in a table's folder, where engines read it all the same").About(file.URI))
 			}
@@ -30,6 +30,7 @@ func (p planner) findings(f *fitting) []finding.Finding {
 		case !file.IsCandidate():
 		case !recipe.SameColumns(file.Folder.Keys, f.keys):
 			findings = append(findings, stray(file, f).About(file.URI))
+		case file.Known:
 		case file.Content == nil:
 			unread++
 		case file.Content.Problem == nil && served[file.Folder.Prefix]:
@@ -41,15 +42,6 @@ func (p planner) findings(f *fitting) []finding.Finding {
 		findings = append(findings, sampled.About(p.allFiles()))
 	}
 	return findings
-}
-
-// alreadyServes reports whether the live table reads the file's folder.
-func (p planner) alreadyServes(file File) bool {
-	if p.Family.Table == nil || file.Folder.Problem != nil || !recipe.SameColumns(file.Folder.Keys, p.Family.Table.PartitionKeys) {
-		return false
-	}
-	_, registered := p.Partitions[file.Folder.Partition()]
-	return registered || len(file.Folder.Keys) == 0
 }
 
 func stray(file File, f *fitting) finding.Finding {

@@ -124,8 +124,7 @@ type misfit struct {
 
 func (f *fitting) reject(misfits []misfit, consequence string) {
 	for _, m := range misfits {
-		m.Message += "; " + consequence
-		f.misfits = append(f.misfits, m.About(m.file.URI))
+		f.misfits = append(f.misfits, m.And("%s", consequence).About(m.file.URI))
 	}
 }
 
@@ -152,7 +151,7 @@ func (f *fitting) grow(files []File) (schema.Shape, []misfit) {
 		if !isFinding {
 			why = finding.New(finding.Conflict, "%v", err)
 			if like != "" && !f.isLive {
-				why.Message += fmt.Sprintf(" (going by files such as %q)", like)
+				why = why.And("the table follows files such as %q", like)
 			}
 		}
 		misfits = append(misfits, misfit{why, file})

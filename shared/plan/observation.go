@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"slices"
+	"time"
+
 	"hivescout/shared/catalog"
 	"hivescout/shared/infer"
 	"hivescout/shared/layout"
+	"hivescout/shared/recipe"
 	"hivescout/shared/record"
 	"hivescout/shared/store"
 )
@@ -42,12 +46,22 @@ type Observation struct {
 	// Partitions are the registered ones among the folders of Files, by name.
 	Partitions map[string]catalog.Partition
 
+	Intent
+	// AlterRefused says that the metastore has refused this change of types, which leaves only a rebuild.
+	AlterRefused bool
+	Now          time.Time
+}
+
+// Intent is what the caller wants of a plan, beyond following the files.
+type Intent struct {
 	// Recheck says that the files looked for include those that had errors, so that their absence may allow a table.
 	Recheck bool
 	// Rebuild asks for a table made from the files alone, as if it had no history.
 	Rebuild bool
-	// AlterRefused says that the metastore has refused this change of types, which leaves only a rebuild.
-	AlterRefused bool
+	// Finish takes on a change of types that another runner began. An upload does not, so that it never waits for one.
+	Finish bool
+	// Dropped, if set, says that a missing table was dropped on purpose. Only a file that came later makes it again; with a zero time, none does.
+	Dropped *time.Time
 }
 
 // File is an object that engines would read.
@@ -56,7 +70,8 @@ type File struct {
 	URI      string
 	Folder   *layout.Folder
 	Excluded bool
-	// Content is nil for a file that was not read.
+	// Content is nil for a file that was not read. Known says that there was no need, as an earlier run has.
+	Known   bool
 	Content *infer.File
 }
 
@@ -66,3 +81,20 @@ func (f File) IsCandidate() bool {
 }
 
 func (f File) isSound() bool { return f.IsCandidate() && f.Content != nil && f.Content.Problem == nil }
+
+// StaysDropped reports whether the table was dropped on purpose, and no file has come since.
+func (o Observation) StaysDropped() bool {
+	if o.Dropped == nil || o.Family.Table != nil {
+		return false
+	}
+	return o.Dropped.IsZero() || !slices.ContainsFunc(o.Files, func(f File) bool { return f.IsCandidate() && f.Modified.After(*o.Dropped) })
+}
+
+// Serves reports whether the live table reads the file's folder.
+func (o Observation) Serves(file File) bool {
+	if o.Family.Table == nil || file.Folder.Problem != nil || !recipe.SameColumns(file.Folder.Keys, o.Family.Table.PartitionKeys) {
+		return false
+	}
+	_, registered := o.Partitions[file.Folder.Partition()]
+	return registered || len(file.Folder.Keys) == 0
+}

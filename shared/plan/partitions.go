@@ -2,9 +2,11 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/recipe"
+	"hivescout/shared/retention"
 	"hivescout/shared/schema"
 )
 
@@ -19,11 +21,14 @@ func (p planner) planPartitions(plan *Plan, f *fitting) {
 	if len(f.keys) == 0 {
 		return
 	}
+	policy, _ := retention.Of(plan.Table.Parameters) // A sync reports a bad period.
 	plan.Partitions = len(f.folders)
 	for _, folder := range f.folders {
 		name := folder.Partition()
 		registered, found := p.Partitions[name]
 		switch {
+		case !found && policy.Expired(f.keys, folder.Values, folder.newest(), p.Now):
+			plan.Partitions--
 		case !found || plan.Action == Rebuild && !plan.Carry:
 			plan.Add = append(plan.Add, Partition{Name: name, Values: folder.Values, Location: folder.Location})
 		case plan.Action != Rebuild && outgrows(folder, registered, plan.Table.Storage):
@@ -47,7 +52,7 @@ func outgrows(folder folder, partition catalog.Partition, table catalog.Storage)
 	}
 	return slices.ContainsFunc(folder.files, func(file File) bool {
 		if !file.isSound() {
-			return file.Content == nil
+			return file.Content == nil && !file.Known
 		}
 		fields := file.Content.Shape.Fields
 		if file.Content.Shape.Format == schema.CSV {
@@ -55,4 +60,17 @@ func outgrows(folder folder, partition catalog.Partition, table catalog.Storage)
 		}
 		return slices.ContainsFunc(fields, func(field schema.Field) bool { return lacking[schema.Lower(field.Name)] })
 	})
+}
+
+func (f folder) newest() time.Time {
+	return slices.MaxFunc(f.files, func(a, b File) int { return a.Modified.Compare(b.Modified) }).Modified
+}
+
+// AddedNames returns the names of the partitions to register.
+func (p Plan) AddedNames() []string {
+	names := make([]string, len(p.Add))
+	for i, partition := range p.Add {
+		names[i] = partition.Name
+	}
+	return names
 }

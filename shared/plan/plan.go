@@ -45,6 +45,8 @@ type Plan struct {
 	// Refresh names the partitions that must take the table's columns. RefreshAll stands for every one.
 	Refresh    []string
 	RefreshAll bool
+	// LeavesStale says that another runner's change of types has not reached every partition, and that this plan leaves it so.
+	LeavesStale bool
 	// Carry says that a rebuild keeps the old table's partitions, apart from those in Withheld.
 	Carry    bool
 	Withheld map[string]bool
@@ -69,6 +71,9 @@ func Make(o Observation, settings config.Settings) Plan {
 	switch {
 	case o.Marker != nil:
 		return underTableFormat(o)
+	case o.Foreign != nil && config.AsksForDiscovery(o.Foreign.Parameters):
+		// Its owner wants no more of us than a sync.
+		return Plan{Action: Keep}
 	case o.Foreign != nil:
 		return refusal(o, finding.New(finding.ForeignTable,
 			"the table %s.%s already has this location, and is not this installation's to change", o.Foreign.Database, o.Foreign.Name))
@@ -110,6 +115,9 @@ type planner struct {
 }
 
 func (p planner) planNew() Plan {
+	if p.StaysDropped() {
+		return refusal(p.Observation, finding.New(finding.TableDropped, "no table serves the files, since theirs was dropped"))
+	}
 	cured := p.Recheck && !slices.ContainsFunc(p.Files, File.IsCandidate)
 	if p.Reach < Surveyed && (cured || slices.ContainsFunc(p.Files, File.isSound)) {
 		return Plan{NeedsMore: true}

@@ -44,7 +44,7 @@ func Declare(shape schema.Shape, keys []catalog.Column, settings config.Settings
 		d.Findings = append(d.Findings, finding.New(finding.EngineLimit, "Hive reads zstd text only with Hadoop's native library"))
 	}
 	if d.problem == nil && len(d.Columns) == 0 {
-		d.problem = finding.New(finding.NeedsCopy, "the file has no column that engines can read, apart from partition keys%s", d.firstCause()).
+		d.problem = finding.New(finding.NeedsCopy, "the file has no column that engines can read, apart from partition keys.%s", d.firstCause()).
 			WithRemedy("Write the data with at least one column of a plain name and type.")
 	}
 	return d.Declaration, d.problem
@@ -62,7 +62,7 @@ func (d *declarer) firstCause() string {
 	if len(d.Findings) == 0 {
 		return ""
 	}
-	return ": " + d.Findings[0].Message
+	return " " + d.Findings[0].Message
 }
 
 const maxHeaderName = 120

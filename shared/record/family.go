@@ -21,6 +21,23 @@ func ReadFamily(ctx context.Context, c catalog.Catalog, mark Mark) (Family, erro
 	return FamilyOf(mark, tables), err
 }
 
+// Foreign returns someone else's table as a family of one, whose mark has no source.
+func Foreign(table catalog.Table) Family {
+	return Family{Mark: Mark{Database: table.Database, Name: table.Name}, Table: &table}
+}
+
+// Reread returns the family as it is now.
+func (f Family) Reread(ctx context.Context, c catalog.Catalog) (Family, error) {
+	if f.Mark.Source != "" {
+		return ReadFamily(ctx, c, f.Mark)
+	}
+	tables, err := c.Tables(ctx, f.Mark.Database, []string{f.Mark.Name})
+	if len(tables) == 0 {
+		return Family{Mark: f.Mark}, err
+	}
+	return Foreign(tables[0]), err
+}
+
 // FamilyOf picks a family out of tables.
 func FamilyOf(mark Mark, tables []catalog.Table) Family {
 	family := Family{Mark: mark, Taken: map[string]bool{}}

@@ -41,6 +41,11 @@ func RawName(name string) string { return name + rawSuffix }
 // AsideName is the name under which a table is rebuilt.
 func AsideName(name string) string { return name + asideSuffix }
 
+// BaseName undoes RawName and AsideName.
+func BaseName(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, asideSuffix), rawSuffix)
+}
+
 // FamilyNames lists the names that a table may occupy.
 func FamilyNames(name string) []string { return []string{name, RawName(name), AsideName(name)} }
 
@@ -62,7 +67,7 @@ func (m Mark) Put(parameters map[string]string) {
 func MarkOf(table catalog.Table) (Mark, bool) {
 	mark := Mark{
 		Installation: table.Parameters[InstallationProperty], Source: table.Parameters[SourceProperty],
-		Database: table.Database, Name: strings.TrimSuffix(strings.TrimSuffix(table.Name, asideSuffix), rawSuffix),
+		Database: table.Database, Name: BaseName(table.Name),
 	}
 	if table.Parameters[TableProperty] != mark.Database+"."+mark.Name {
 		return Mark{}, false

@@ -21,6 +21,8 @@ const (
 // Record is what the table was last made from. What differs from it in the live table is a person's edit.
 type Record struct {
 	Version int `json:"version"`
+	// Watched is the prefix under which the table was found, so that a sync can place its folders as that crawl did.
+	Watched string `json:"watched,omitempty"`
 	// Shape merges every file that the table has taken in.
 	Shape   schema.Shape `json:"shape"`
 	Columns []Column     `json:"columns"`
@@ -28,8 +30,9 @@ type Record struct {
 	Properties map[string]string `json:"properties,omitempty"`
 	// Problems are the files that the table cannot read, and the source of ProblemProperty.
 	Problems finding.Ledger `json:"problems,omitzero"`
-	// StalePartitions is set from a change of types until it has reached every partition.
-	StalePartitions bool `json:"stale_partitions,omitempty"`
+	// StalePartitions is set from a change of types until it has reached every partition. It has reached those up to RefreshedThrough, by name.
+	StalePartitions  bool   `json:"stale_partitions,omitempty"`
+	RefreshedThrough string `json:"refreshed_through,omitempty"`
 }
 
 // Column is a column as hivescout declared it.
@@ -90,7 +93,7 @@ func describe(problems finding.Ledger) string {
 	first := problems.Findings[0]
 	text := fmt.Sprintf("%q: %s", first.Object, first.Message)
 	if len(problems.Findings) > 1 || problems.Overflow {
-		text += " (and more files)"
+		text += " There are more such files."
 	}
 	return catalog.SplitValue(text)[0]
 }

@@ -23,11 +23,18 @@ const (
 
 // Report is the output of infer and crawl. Users parse its JSON, so fields are only ever added.
 type Report struct {
-	Tables   []Table           `json:"tables"`
+	Tables []Table `json:"tables"`
+	Summary
+}
+
+// Summary is what the reports of a crawl and of a sync share.
+type Summary struct {
 	Findings []finding.Finding `json:"findings"`
 	// Errors are outages and missing rights, after which the run should be repeated.
 	Errors []string `json:"errors,omitempty"`
 	DryRun bool     `json:"dry_run,omitempty"`
+	// Unfinished says that a function's time ran out. Unless it was a dry run, a job does the rest.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // Table is one source of data files.
@@ -63,9 +70,12 @@ type Change struct {
 // Options choose the parts of a report.
 type Options struct{ Changes, DDL bool }
 
-// New gathers outcomes. Findings are grouped within each table.
-func New(outcomes []pipeline.Outcome, options Options) Report {
-	r := Report{Tables: []Table{}, Findings: []finding.Finding{}}
+// New gathers the outcomes of a run, and the error that ended it, if any. Findings are grouped within each table.
+func New(outcomes []pipeline.Outcome, runErr error, options Options) Report {
+	r := Report{Tables: []Table{}, Summary: Summary{Findings: []finding.Finding{}}}
+	if runErr != nil {
+		r.Errors = append(r.Errors, runErr.Error())
+	}
 	seen := map[finding.Finding]bool{}
 	for _, o := range outcomes {
 		if o.Err != nil {
@@ -87,7 +97,7 @@ func New(outcomes []pipeline.Outcome, options Options) Report {
 func newTable(o pipeline.Outcome, options Options) Table {
 	t := Table{Database: o.Database, Name: o.Name, Location: o.Location, Format: o.Plan.Format, Served: None, Columns: []Column{}, PartitionKeys: []Column{}}
 	if options.Changes {
-		t.Change = &Change{Action: o.Done.Action, PartitionsAdded: o.Done.Added}
+		t.Change = &Change{Action: o.Done.Action, PartitionsAdded: len(o.Done.Added)}
 	}
 	table := o.Plan.Table
 	if table == nil {
@@ -115,5 +125,12 @@ func columns(from []catalog.Column) []Column {
 	return to
 }
 
-// HasErrorFinding reports whether some data is missing from a table or reads wrong.
-func (r Report) HasErrorFinding() bool { return len(finding.Errors(r.Findings)) > 0 }
+// WithoutSchemas is for a report that is too large to send.
+func (r Report) WithoutSchemas() Report {
+	r.Tables = slices.Clone(r.Tables)
+	for i := range r.Tables {
+		r.Tables[i].Columns, r.Tables[i].DDL = []Column{}, ""
+	}
+	r.Errors = append(r.Errors, "the crawl ran, but its report is too large to send with columns; crawl a narrower prefix to see them")
+	return r
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -93,6 +94,11 @@ func Findings(findings []finding.Finding) string {
 		fmt.Fprintf(&out, "%s %s  %s\n  %s\n  %s\n", f.Severity, f.Code, Printable(f.Object), Printable(f.Message), Printable(f.Remedy))
 	}
 	return out.String()
+}
+
+// Paragraphs puts a blank line between the texts that are not empty.
+func Paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 }
 
 // Count spells a number with its noun.

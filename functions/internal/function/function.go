@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -19,69 +20,68 @@ import (
 	"hivescout/shared/catalog/hms"
 	"hivescout/shared/config"
 	"hivescout/shared/layout"
+	"hivescout/shared/observe"
 	"hivescout/shared/pipeline"
+	"hivescout/shared/schedule"
 	"hivescout/shared/state/dynamo"
 	"hivescout/shared/store/s3store"
 )
 
 const (
-	// windDown is kept back from an invocation's time, to release leases and report failures.
-	windDown      = 8 * time.Second
-	leasePatience = 20 * time.Second
+	// windDown is kept back from an invocation's time, to release leases and hand work to jobs.
+	windDown      = 15 * time.Second
+	leasePatience = 10 * time.Second
 )
 
-// Env is what a handler works with.
-type Env struct {
-	Pipeline *pipeline.Pipeline
-	// Layouts has one for each watched prefix.
-	Layouts []layout.Layout
-	Log     *slog.Logger
-}
-
 // Start wires a handler up from the environment, and serves invocations.
-func Start[Reply any](handle func(context.Context, Env, json.RawMessage) (Reply, error)) {
+func Start[Reply any](handle func(context.Context, schedule.Service, json.RawMessage) (Reply, error)) {
 	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
-	env, err := load(context.Background())
+	wired, err := load(context.Background())
 	if err != nil {
 		log.Error("the function cannot start", "error", err)
 		os.Exit(1)
 	}
+	limitMemory()
 	lambda.Start(func(ctx context.Context, payload json.RawMessage) (Reply, error) {
-		env := env
-		env.Log = log
+		service := wired
+		service.Pipeline, service.Log = new(*wired.Pipeline), log
 		if invocation, found := lambdacontext.FromContext(ctx); found {
-			env.Log = log.With("request_id", invocation.AwsRequestID)
-			// A process serves one invocation at a time.
-			env.Pipeline.Holder = lambdacontext.FunctionName + "/" + invocation.AwsRequestID
+			service.Log, service.Holder = log.With("request_id", invocation.AwsRequestID), lambdacontext.FunctionName+"/"+invocation.AwsRequestID
 		}
-		if deadline, found := ctx.Deadline(); found {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(windDown, time.Until(deadline)/4)))
-			defer cancel()
-		}
-		return handle(ctx, env, payload)
+		service.Deadline, _ = ctx.Deadline() // Lambda always sets one.
+		ctx, cancel := context.WithDeadline(ctx, service.Deadline.Add(-min(windDown, time.Until(service.Deadline)/4)))
+		defer cancel()
+		return handle(ctx, service, payload)
 	})
 }
 
-func load(ctx context.Context) (Env, error) {
+// limitMemory has the collector work harder near the function's limit, of which Go knows nothing.
+func limitMemory() {
+	if megabytes := lambdacontext.MemoryLimitInMB; megabytes > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(megabytes) << 20 * 8 / 10)
+	}
+}
+
+func load(ctx context.Context) (schedule.Service, error) {
 	lookup := func(name string) string { return os.Getenv(config.Variable(name)) }
 	settings, settingsErr := config.ReadSettings(lookup)
 	rules, rulesErr := config.Load(filepath.Join(os.Getenv("LAMBDA_TASK_ROOT"), config.FileName))
-	metastore, metastoreErr := hms.New(hms.Config{URIs: strings.Split(lookup("metastore"), ",")})
+	// One connection each keeps a whole stack, at four invocations of each function, below what a stock metastore can bear.
+	metastore, metastoreErr := hms.New(hms.Config{URIs: strings.Split(lookup("metastore"), ","), Connections: 1})
 	aws, awsErr := awsenv.Load(ctx)
 	if err := errors.Join(settingsErr, rulesErr, metastoreErr, awsErr); err != nil {
-		return Env{}, err
+		return schedule.Service{}, err
 	}
-	env := Env{Pipeline: &pipeline.Pipeline{
+	service := schedule.Service{Rules: rules, Pipeline: &pipeline.Pipeline{
 		Store: s3store.New(aws), Catalog: metastore, State: dynamo.New(aws, lookup("state-table")),
-		Settings: settings, Patience: leasePatience,
+		Settings: settings, Patience: leasePatience, Now: time.Now, Index: &observe.Index{},
 	}}
 	for uri := range strings.SplitSeq(lookup("watch"), ",") {
 		bucket, prefix, err := layout.ParseURI(uri)
 		if err != nil {
-			return Env{}, fmt.Errorf("%s: %w", config.Variable("watch"), err)
+			return schedule.Service{}, fmt.Errorf("%s: %w", config.Variable("watch"), err)
 		}
-		env.Layouts = append(env.Layouts, layout.ForBucket(bucket, prefix, settings, rules))
+		service.Watched = append(service.Watched, layout.ForBucket(bucket, prefix, settings, rules))
 	}
-	return env, nil
+	return service, nil
 }

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"hivescout/shared/command"
+	"hivescout/shared/report"
+	"hivescout/shared/schedule"
+)
+
+// maxReply stays under the 6 MB that Lambda returns.
+const maxReply = 5 << 20
+
+type tickReply struct {
+	Jobs []jobReply `json:"jobs"`
+}
+
+type jobReply struct {
+	ID    string `json:"id"`
+	Error string `json:"error,omitempty"`
+}
+
+func handle(ctx context.Context, service schedule.Service, payload json.RawMessage) (any, error) {
+	request, isTick, err := parse(payload)
+	if err != nil {
+		return nil, err
+	}
+	if isTick {
+		return tick(ctx, service)
+	}
+	reply, err := command.Run(ctx, service, request)
+	if crawl, isCrawl := reply.(report.Report); isCrawl {
+		if text, _ := json.Marshal(crawl); len(text) > maxReply {
+			return crawl.WithoutSchemas(), err
+		}
+	}
+	return reply, err
+}
+
+// parse takes EventBridge's event, or an empty payload, for a tick. It refuses unknown keys, so that a misspelt dry_run is no real run.
+func parse(payload json.RawMessage) (request command.Request, isTick bool, err error) {
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(payload, &keys); len(payload) == 0 || err == nil && (len(keys) == 0 || keys["detail-type"] != nil) {
+		return request, true, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&request); err != nil {
+		return request, false, fmt.Errorf(`expected {} for a tick, or a request such as {"action":"sync","tables":["db.table"]}: %w`, err)
+	}
+	if request.Action == "" && len(request.Tables) > 0 {
+		request.Action = command.Sync
+	}
+	return request, false, nil
+}
+
+// tick fails only if jobs could not be read or claimed. A job that fails backs off by itself.
+func tick(ctx context.Context, service schedule.Service) (tickReply, error) {
+	ran, err := service.Tick(ctx)
+	reply := tickReply{Jobs: make([]jobReply, len(ran))}
+	for i, run := range ran {
+		if reply.Jobs[i].ID = run.ID; run.Err != nil {
+			reply.Jobs[i].Error = run.Err.Error()
+		}
+	}
+	return reply, err
+}

@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/recipe"
+	"hivescout/shared/record"
+)
+
+// perCheckpoint is how many partitions are refreshed before the table records how far that has come.
+const perCheckpoint = 25 * batchSize
+
+// refresh gives partitions the table's columns.
+func (w *writer) refresh(ctx context.Context, table catalog.Table, names []string) error {
+	partitions, err := w.Catalog.Partitions(ctx, table.Database, table.Name, names)
+	if err != nil {
+		return err
+	}
+	partitions = slices.DeleteFunc(partitions, func(p catalog.Partition) bool {
+		// A partition in another format than its table is a person's work.
+		return p.Storage.SerDe.Library != table.Storage.SerDe.Library || recipe.ReadsAlike(table.Storage, p.Storage)
+	})
+	if len(partitions) == 0 {
+		return nil
+	}
+	wanted := recipe.PartitionStorage(table.Storage, "")
+	for i := range partitions {
+		partitions[i].Storage.Columns, partitions[i].Storage.SerDe = wanted.Columns, wanted.SerDe
+	}
+	return w.held.Do(ctx, func(ctx context.Context) error {
+		return w.Catalog.AlterPartitions(ctx, table.Database, table.Name, partitions)
+	})
+}
+
+// refreshAll takes a change of types to every partition. It stands in for CASCADE, which would hold one transaction for all.
+func (w *writer) refreshAll(ctx context.Context) error {
+	table := *w.family.Table
+	known, err := record.Read(table)
+	if err != nil {
+		return err
+	}
+	names, err := w.Catalog.PartitionNames(ctx, table.Database, table.Name)
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	done, _ := slices.BinarySearch(names, known.RefreshedThrough)
+	for names = names[done:]; known.StalePartitions; {
+		next := names[:min(perCheckpoint, len(names))]
+		if err := inBatches(ctx, w, next, func(names []string) error { return w.refresh(ctx, table, names) }); err != nil {
+			return err
+		}
+		names = names[len(next):]
+		if known.StalePartitions, known.RefreshedThrough = len(names) > 0, ""; known.StalePartitions {
+			known.RefreshedThrough = next[len(next)-1]
+		}
+		if err := w.putRecord(ctx, known); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) putRecord(ctx context.Context, known record.Record) error {
+	if err := w.verify(ctx); err != nil {
+		return err
+	}
+	next := w.family.Table.Clone()
+	known.Put(next.Parameters)
+	record.NextRevision(next.Parameters)
+	if err := w.alter(ctx, *w.family.Table, next); err != nil {
+		return err
+	}
+	return w.rereadOwn(ctx)
+}

@@ -1,0 +1,75 @@
+// Package command is what can be asked of hivescout. The CLI runs a Request itself, or sends it to the partitions function.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"hivescout/shared/layout"
+	"hivescout/shared/pipeline"
+	"hivescout/shared/report"
+	"hivescout/shared/schedule"
+)
+
+// The actions of a Request.
+const (
+	Sync   = "sync"
+	Crawl  = "crawl"
+	Status = "status"
+)
+
+// Request is the payload of the partitions function. Users write it, so fields are only ever added.
+type Request struct {
+	Action string `json:"action"`
+	// Tables are DB.TABLE. A sync with none takes all that the schedule covers; a status takes at most one.
+	Tables []string `json:"tables,omitempty"`
+	// URI, Rebuild and DDL are for a crawl.
+	URI     string `json:"uri,omitempty"`
+	Rebuild bool   `json:"rebuild,omitempty"`
+	DDL     bool   `json:"ddl,omitempty"`
+	DryRun  bool   `json:"dry_run,omitempty"`
+
+	// Progress is pipeline.CrawlOptions.Progress.
+	Progress func(listed, done int) `json:"-"`
+}
+
+// Run returns a report.Report for a crawl, a report.Sync or a schedule.Status. What fails for one table is in the report.
+func Run(ctx context.Context, service schedule.Service, request Request) (any, error) {
+	if request.DryRun {
+		dry := *service.Pipeline
+		dry.DryRun, service.Pipeline = true, &dry
+	}
+	names := make([]schedule.TableName, len(request.Tables))
+	for i, text := range request.Tables {
+		var err error
+		if names[i], err = schedule.ParseTableName(text, service.Settings.Database); err != nil {
+			return nil, err
+		}
+	}
+	switch request.Action {
+	case Crawl:
+		return crawl(ctx, service, request)
+	case Sync:
+		synced, err := service.SyncNow(ctx, names)
+		return report.NewSync(synced, service.DryRun), err
+	case Status:
+		if len(names) > 1 {
+			return nil, errors.New("a status takes at most one table")
+		}
+		return service.Status(ctx, append(names, schedule.TableName{})[0])
+	default:
+		return nil, fmt.Errorf("expected the action sync, crawl or status, not %q", request.Action)
+	}
+}
+
+func crawl(ctx context.Context, service schedule.Service, request Request) (report.Report, error) {
+	bucket, prefix, err := layout.ParseURI(request.URI)
+	if err != nil {
+		return report.Report{}, err
+	}
+	crawled, err := service.CrawlNow(ctx, bucket, prefix, pipeline.CrawlOptions{Rebuild: request.Rebuild, Progress: request.Progress})
+	result := report.New(crawled.Outcomes, err, report.Options{Changes: true, DDL: request.DDL})
+	result.DryRun, result.Unfinished = service.DryRun, crawled.Cursor != ""
+	return result, nil
+}

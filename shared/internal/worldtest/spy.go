@@ -1,0 +1,173 @@
+package worldtest
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/state"
+	"hivescout/shared/store"
+)
+
+// Spy counts calls, and lets a test step in before and after each.
+type Spy struct {
+	mutex sync.Mutex
+	Calls []string
+	// An error from Before stops the call, and one from After stands for a lost reply.
+	Before, After func(call string) error
+	// OnList is asked before a listing and before each of its entries, which are not among Calls. An error ends the listing.
+	OnList func(prefix, key string) error
+}
+
+func (s *Spy) around(call string, do func() error) error {
+	s.mutex.Lock()
+	s.Calls = append(s.Calls, call)
+	before, after := s.Before, s.After
+	s.mutex.Unlock()
+	if before != nil {
+		if err := before(call); err != nil {
+			return err
+		}
+	}
+	if err := do(); err != nil || after == nil {
+		return err
+	}
+	return after(call)
+}
+
+// Take returns the calls since the last take.
+func (s *Spy) Take() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	calls := s.Calls
+	s.Calls = nil
+	return calls
+}
+
+// Once runs do before the first such call.
+func (s *Spy) Once(call string, do func()) {
+	s.Before = func(made string) error {
+		if made == call {
+			s.Before = nil
+			do()
+		}
+		return nil
+	}
+}
+
+var reads = []string{"Tables", "TableNames", "Partitions", "PartitionNames"}
+
+// Writes leaves out the calls that only read.
+func Writes(calls []string) []string {
+	return slices.DeleteFunc(slices.Clone(calls), func(call string) bool { return slices.Contains(reads, call) })
+}
+
+type spiedCatalog struct {
+	catalog.Catalog
+	spy *Spy
+}
+
+func (c spiedCatalog) TableNames(ctx context.Context, db string) (names []string, err error) {
+	err = c.spy.around("TableNames", func() error { names, err = c.Catalog.TableNames(ctx, db); return err })
+	return names, err
+}
+
+func (c spiedCatalog) Tables(ctx context.Context, db string, names []string) (tables []catalog.Table, err error) {
+	err = c.spy.around("Tables", func() error { tables, err = c.Catalog.Tables(ctx, db, names); return err })
+	return tables, err
+}
+
+func (c spiedCatalog) PartitionNames(ctx context.Context, db, table string) (names []string, err error) {
+	err = c.spy.around("PartitionNames", func() error { names, err = c.Catalog.PartitionNames(ctx, db, table); return err })
+	return names, err
+}
+
+func (c spiedCatalog) Partitions(ctx context.Context, db, table string, names []string) (found []catalog.Partition, err error) {
+	err = c.spy.around("Partitions", func() error { found, err = c.Catalog.Partitions(ctx, db, table, names); return err })
+	return found, err
+}
+
+func (c spiedCatalog) EnsureDatabase(ctx context.Context, name string) error {
+	return c.spy.around("EnsureDatabase", func() error { return c.Catalog.EnsureDatabase(ctx, name) })
+}
+
+func (c spiedCatalog) CreateTable(ctx context.Context, table catalog.Table) error {
+	return c.spy.around("CreateTable", func() error { return c.Catalog.CreateTable(ctx, table) })
+}
+
+func (c spiedCatalog) AlterTable(ctx context.Context, name string, table catalog.Table, when catalog.Condition) error {
+	return c.spy.around("AlterTable", func() error { return c.Catalog.AlterTable(ctx, name, table, when) })
+}
+
+func (c spiedCatalog) DropTable(ctx context.Context, db, name string) error {
+	return c.spy.around("DropTable", func() error { return c.Catalog.DropTable(ctx, db, name) })
+}
+
+func (c spiedCatalog) AddPartitions(ctx context.Context, db, table string, partitions []catalog.Partition) error {
+	return c.spy.around("AddPartitions", func() error { return c.Catalog.AddPartitions(ctx, db, table, partitions) })
+}
+
+func (c spiedCatalog) AlterPartitions(ctx context.Context, db, table string, partitions []catalog.Partition) error {
+	return c.spy.around("AlterPartitions", func() error { return c.Catalog.AlterPartitions(ctx, db, table, partitions) })
+}
+
+func (c spiedCatalog) DropPartitions(ctx context.Context, db, table string, names []string) error {
+	return c.spy.around("DropPartitions", func() error { return c.Catalog.DropPartitions(ctx, db, table, names) })
+}
+
+type spiedState struct {
+	state.State
+	spy *Spy
+}
+
+func (s spiedState) Acquire(ctx context.Context, lease state.Lease, now time.Time) error {
+	if strings.HasPrefix(lease.Name, "tick#") {
+		// Tests care about the leases of tables.
+		return s.State.Acquire(ctx, lease, now)
+	}
+	return s.spy.around("Acquire", func() error { return s.State.Acquire(ctx, lease, now) })
+}
+
+func (s spiedState) Enroll(ctx context.Context, table state.Table, limit int) (stored state.Table, err error) {
+	err = s.spy.around("Enroll", func() error { stored, err = s.State.Enroll(ctx, table, limit); return err })
+	return stored, err
+}
+
+func (s spiedState) SaveReport(ctx context.Context, report state.Report) error {
+	return s.spy.around("SaveReport", func() error { return s.State.SaveReport(ctx, report) })
+}
+
+func (s spiedState) SaveDocument(ctx context.Context, document state.Document) (revision string, err error) {
+	err = s.spy.around("SaveDocument", func() error { revision, err = s.State.SaveDocument(ctx, document); return err })
+	return revision, err
+}
+
+type spiedStore struct {
+	store.Store
+	spy *Spy
+}
+
+func (s spiedStore) List(ctx context.Context, q store.Query) iter.Seq2[store.Entry, error] {
+	onList := s.spy.OnList
+	if onList == nil {
+		return s.Store.List(ctx, q)
+	}
+	return func(yield func(store.Entry, error) bool) {
+		if err := onList(q.Prefix, ""); err != nil {
+			yield(store.Entry{}, err)
+			return
+		}
+		for entry, err := range s.Store.List(ctx, q) {
+			if err == nil {
+				err = onList(q.Prefix, entry.Key)
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package schedule_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/internal/worldtest"
+	"hivescout/shared/schedule"
+)
+
+func (s stack) listings(do func()) int {
+	before := s.Store.Requests().ListPages
+	do()
+	return s.Store.Requests().ListPages - before
+}
+
+// fillDays registers the hours of the days from the first given one on, and stores the files of all.
+func (s stack) fillDays(days, hours, files, firstRegistered int) {
+	var partitions []catalog.Partition
+	for d := range days {
+		date := s.Now().AddDate(0, 0, d-days).UTC().Format(time.DateOnly)
+		s.Store.SetClock(func() time.Time { return s.Now().AddDate(0, 0, d-days+1) })
+		for h := range hours {
+			folder := fmt.Sprintf("t/dt=%s/hour=%02d", date, h)
+			for f := range files {
+				s.Put(fmt.Sprintf("%s/%d", folder, f), "1")
+			}
+			if d >= firstRegistered {
+				partitions = append(partitions, catalog.Partition{Values: []string{date, fmt.Sprintf("%02d", h)}, Storage: catalog.Storage{Location: "s3a://lake/" + folder}})
+			}
+		}
+	}
+	s.Store.SetClock(s.Now)
+	s.Must(s.Metastore.AddPartitions(s.Context(), worldtest.Database, "t", partitions))
+}
+
+func TestASyncThatFindsNothingCostsLittleMoreThanTheCheaperListing(t *testing.T) {
+	for _, test := range []struct {
+		days, hours, files int
+		// keptDays is the retention, and zero for none.
+		keptDays int
+		basis    string
+	}{
+		{days: 3, hours: 2, files: 2},
+		{days: 417, hours: 24, files: 4},
+		{days: 20, hours: 24, files: 200},
+		{days: 40, hours: 10, files: 100},
+		{days: 100, hours: 24, files: 4, keptDays: 30, basis: "modified"},
+		{days: 20, hours: 24, files: 200, keptDays: 10, basis: "modified"},
+		{days: 20, hours: 24, files: 200, keptDays: 10, basis: "value"},
+	} {
+		t.Run(fmt.Sprint(test), func(t *testing.T) {
+			s := newStack(t)
+			s.tickAfter(0)
+			s.foreign("t", []string{"dt string", "hour string"})
+			s.fillDays(test.days, test.hours, test.files, 0)
+			s.Put("t/dt=2020-01-01/hour=00/_SUCCESS", "ok")
+			flat, walk := (test.days*test.hours*test.files+1+999)/1000, 2+test.days
+			limit := min(flat, walk) * 3 / 2
+			if test.keptDays > 0 {
+				s.setProperty("t", "partition.retention.period", fmt.Sprintf("%dh", test.keptDays*24+12))
+				s.setProperty("t", "hivescout.retention.basis", test.basis)
+			} else if n := s.listings(func() { s.syncBy(s.cli(), "t") }); n > limit {
+				t.Errorf("with nothing remembered: %d requests, where flat takes %d and a walk %d", n, flat, walk)
+			}
+			s.syncBy(s.service(), "t")
+			if kept := len(s.PartitionNames("t")) / test.hours; test.keptDays > 0 && (kept < test.keptDays || kept > test.keptDays+2) {
+				t.Fatalf("%d days are kept", kept)
+			}
+			for run := range 3 {
+				var synced schedule.Synced
+				n := s.listings(func() { synced = s.syncBy(s.service(), "t") })
+				if n > limit || synced.Changed() || synced.Requests > n {
+					t.Errorf("run %d: %d requests, where flat takes %d and a walk %d; tally %+v", run, n, flat, walk, synced.Tally)
+				}
+			}
+		})
+	}
+}
+
+func TestAWalkStillNoticesFilesInFoldersThatItRemembers(t *testing.T) {
+	s := newStack(t)
+	s.tickAfter(0)
+	s.foreign("t", []string{"dt string", "hour string"}, "partition.retention.period=84h", "hivescout.sync.interval=1m")
+	s.fillDays(8, 2, 2500, 4)
+	s.Put("t/dt=2020-01-01/hour=00/_SUCCESS", "ok")
+	s.tickAfter(interval)
+	s.tickAfter(time.Minute)
+	s.Equal("partitions", len(s.PartitionNames("t")), 8)
+
+	s.Put("t/dt=2020-01-01/hour=00/data", "1")
+	s.Put(fmt.Sprintf("t/dt=%s/hour=00/late", s.Now().AddDate(0, 0, -8).UTC().Format(time.DateOnly)), "1")
+	for i := 0; i < 300 && len(s.PartitionNames("t")) < 10; i++ {
+		if n := s.listings(func() { s.tickAfter(time.Minute) }); n > 20 {
+			t.Fatalf("%d requests, which is no walk", n)
+		}
+	}
+	s.Equal("partitions", len(s.PartitionNames("t")), 10)
+
+	s.tickAfter(day - 2*time.Hour)
+	s.Equal("expired a day later", s.status("t").LastSync.Expired, 2)
+}
+
+func TestALargeIdleTableIsSyncedLessOften(t *testing.T) {
+	s := newStack(t)
+	s.tickAfter(0)
+	s.foreign("t", []string{"dt string", "hour string"})
+	s.fillDays(150, 1, 1000, 1)
+	s.tickAfter(interval)
+	if wait := s.status("t").Job.Due.Sub(s.Now()); wait > interval {
+		t.Errorf("after a change the next sync is in %v", wait)
+	}
+	s.tickAfter(interval)
+	status := s.status("t")
+	runsPerMonth := float64(31*day) / float64(status.Job.Due.Sub(s.Now()))
+	if dollars := runsPerMonth * float64(status.LastSync.Requests) * 0.005 / 1000; dollars > 2 || dollars < 0.5 {
+		t.Errorf("%d requests, %.0f times a month, cost $%.2f", status.LastSync.Requests, runsPerMonth, dollars)
+	}
+}

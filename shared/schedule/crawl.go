@@ -1,0 +1,204 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"hivescout/shared/jobs"
+	"hivescout/shared/layout"
+	"hivescout/shared/pipeline"
+	"hivescout/shared/plan"
+)
+
+// crawlWork is the work of a crawl job. Its JSON form is stored.
+type crawlWork struct {
+	Bucket string `json:"bucket"`
+	Under  string `json:"under,omitempty"`
+	// Once marks a crawl that is not the daily one. ByHand and Rebuild are what a person asked of it.
+	Once    bool `json:"once,omitempty"`
+	ByHand  bool `json:"by_hand,omitempty"`
+	Rebuild bool `json:"rebuild,omitempty"`
+	// Cursor and Began belong to the unfinished crawl.
+	Cursor string    `json:"cursor,omitempty"`
+	Began  time.Time `json:"began,omitzero"`
+	// ReadBefore is when the last whole crawl began.
+	ReadBefore time.Time `json:"read_before,omitzero"`
+	// Large has the sources with many files.
+	Large map[string]largeSource `json:"large,omitempty"`
+}
+
+type largeSource struct {
+	// Files counts those of the unfinished crawl.
+	Files int `json:"files,omitempty"`
+	// RestUntil spreads the cost of listing a very large table, which its sync and its events cover, over as many days as it takes.
+	RestUntil time.Time `json:"rest_until,omitzero"`
+}
+
+const (
+	// filesPerDay is what the daily crawl may list of one table, on average: about ten cents a month.
+	filesPerDay = 500_000
+	// An upload is dated by its start, and may be listed only hours later.
+	uploadSlack = 6 * time.Hour
+)
+
+func crawlID(l layout.Layout, under string) string { return crawlKind + "/" + l.SourceBase + under }
+
+// onceID differs from the daily crawl's, even for the same folder.
+func onceID(l layout.Layout, under string, byHand bool) string {
+	if byHand {
+		return crawlKind + "/by-hand/" + l.SourceBase + under
+	}
+	return crawlKind + "/once/" + l.SourceBase + under
+}
+
+func (s Service) runCrawl(ctx context.Context, job jobs.Job, outOfTime func() bool) jobs.Result {
+	work := jobs.WorkOf[crawlWork](job)
+	l, watched := layout.Find(s.Watched, work.Bucket, work.Under)
+	if !watched {
+		return jobs.Result{Settle: func(*jobs.Job) jobs.Verdict { return jobs.Remove }}
+	}
+	if work.Cursor == "" {
+		work.Began = s.Now()
+	}
+	options, err := s.crawlOptions(ctx, work, outOfTime)
+	if err != nil {
+		return jobs.Result{Err: err}
+	}
+	crawled, err := s.Crawl(ctx, l, options)
+	for _, outcome := range crawled.Outcomes {
+		if followErr := s.followCrawl(ctx, l, work, outcome); err == nil {
+			err = followErr
+		}
+	}
+	if err != nil {
+		return jobs.Result{Err: err}
+	}
+	work.advance(crawled)
+	return jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
+		switch {
+		case work.Once && !job.Wake.IsZero():
+			// It was asked for anew meanwhile, and has the work of that request.
+			return jobs.Save
+		case work.Cursor == "" && work.Once:
+			return jobs.Remove
+		case work.Cursor == "":
+			job.Due = work.Began.Add(day)
+		}
+		job.SetWork(work)
+		return jobs.Save
+	}}
+}
+
+func (s Service) crawlOptions(ctx context.Context, work crawlWork, outOfTime func() bool) (pipeline.CrawlOptions, error) {
+	options := pipeline.CrawlOptions{Under: work.Under, After: work.Cursor, OutOfTime: outOfTime, Rebuild: work.Rebuild}
+	if work.ByHand {
+		return options, nil
+	}
+	options.Dropped, options.Resting = map[string]time.Time{}, map[string]bool{}
+	if !work.ReadBefore.IsZero() {
+		options.ReadBefore = work.ReadBefore.Add(-uploadSlack)
+	}
+	for source, large := range work.Large {
+		options.Resting[source] = large.RestUntil.After(work.Began)
+	}
+	// A table with a job has existed, so if it is missing now, someone dropped it.
+	all, err := s.board().All(ctx)
+	for _, job := range all {
+		if table := jobs.WorkOf[syncWork](job); job.Kind() == syncKind && table.Source != "" {
+			options.Dropped[table.Source] = table.Dropped
+		}
+	}
+	return options, err
+}
+
+// followCrawl gives a table that failed a crawl of its own, so that it holds up no other.
+func (s Service) followCrawl(ctx context.Context, l layout.Layout, work crawlWork, outcome pipeline.Outcome) error {
+	if err := s.followUp(ctx, outcome); err != nil || outcome.Err == nil {
+		return err
+	}
+	if work.Once && outcome.Root == work.Under {
+		return outcome.Err
+	}
+	s.Log.ErrorContext(ctx, "table left to a job", "source", outcome.Source, "error", outcome.Err)
+	return s.crawlLater(ctx, l, crawlWork{Under: outcome.Root, ByHand: work.ByHand, Rebuild: work.Rebuild})
+}
+
+func (w *crawlWork) advance(crawled pipeline.Crawled) {
+	w.Large = maps.Clone(w.Large)
+	for _, outcome := range crawled.Outcomes {
+		if large := w.Large[outcome.Source]; !w.Once && (outcome.Files >= pipeline.SmallPart || large.Files > 0) {
+			if large.Files += outcome.Files; w.Large == nil {
+				w.Large = map[string]largeSource{}
+			}
+			w.Large[outcome.Source] = large
+		}
+	}
+	if w.Cursor = crawled.Cursor; w.Cursor != "" {
+		return
+	}
+	w.ReadBefore = w.Began
+	for source, large := range w.Large {
+		if large.Files > filesPerDay {
+			large.RestUntil = w.Began.Add(time.Duration(large.Files/filesPerDay)*day + day/2)
+		}
+		if w.Large[source] = (largeSource{RestUntil: large.RestUntil}); !large.RestUntil.After(w.Began) {
+			delete(w.Large, source)
+		}
+	}
+}
+
+// crawlLater asks for one crawl of a folder. One that is under way starts again.
+func (s Service) crawlLater(ctx context.Context, l layout.Layout, work crawlWork) error {
+	work.Bucket, work.Once = l.Bucket, true
+	return s.board().Update(ctx, onceID(l, work.Under, work.ByHand), func(job *jobs.Job) jobs.Verdict {
+		if !job.Exists() {
+			job.Due = s.Now()
+		}
+		job.Wake = s.Now()
+		job.SetWork(work)
+		return jobs.Save
+	})
+}
+
+// followUp logs an outcome, and keeps the table's sync job in step with it.
+func (s Service) followUp(ctx context.Context, o pipeline.Outcome) error {
+	s.logOutcome(ctx, o)
+	name := TableName{o.Database, o.Name}
+	switch {
+	case s.DryRun:
+		return nil
+	case o.Done.Action == plan.Drop:
+		return s.board().Update(ctx, syncID(name), func(*jobs.Job) jobs.Verdict { return jobs.Remove })
+	case o.Done.Action == plan.Create, o.Done.Action == plan.Rebuild:
+		return s.scheduleOwn(ctx, name, o.Source)
+	case o.Plan.LeavesStale:
+		return s.wake(ctx, name)
+	default:
+		return nil
+	}
+}
+
+// CrawlNow crawls a folder at a person's request, and so makes dropped tables again. What the time does not allow goes on as a job.
+// A service that watches nothing takes the folder for the watched prefix.
+func (s Service) CrawlNow(ctx context.Context, bucket, prefix string, options pipeline.CrawlOptions) (pipeline.Crawled, error) {
+	options.Under = layout.AsFolder(prefix)
+	l := s.layoutOf(bucket, options.Under, prefix)
+	if _, watched := layout.Find(s.Watched, bucket, options.Under); !watched && len(s.Watched) > 0 {
+		return pipeline.Crawled{}, fmt.Errorf("the stack watches %s, and not s3://%s/%s", s.Watched[0].SourceBase+s.Watched[0].Prefix, bucket, prefix)
+	}
+	if !s.Deadline.IsZero() {
+		options.OutOfTime = s.after(workingShare)
+	}
+	crawled, err := s.Crawl(ctx, l, options)
+	for _, outcome := range crawled.Outcomes {
+		if followErr := s.followUp(ctx, outcome); err == nil {
+			err = followErr
+		}
+	}
+	if err == nil && crawled.Cursor != "" && !s.DryRun {
+		err = s.crawlLater(ctx, l, crawlWork{Under: options.Under, ByHand: true, Rebuild: options.Rebuild, Cursor: crawled.Cursor})
+	}
+	return crawled, err
+}

@@ -1,0 +1,107 @@
+// Package schedule is the work that goes on without an upload: syncs, crawls and retries, as jobs or on request.
+// The functions and the CLI both call it.
+package schedule
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"hivescout/shared/config"
+	"hivescout/shared/jobs"
+	"hivescout/shared/layout"
+	"hivescout/shared/pipeline"
+)
+
+// The kinds of job. They are stored, as the start of each ID.
+const (
+	syncKind     = "sync"
+	crawlKind    = "crawl"
+	discoverKind = "discover"
+	findKind     = "find"
+)
+
+const (
+	day = 24 * time.Hour
+	// Ticks come a minute apart but not to the second, so a job is due a little early, or it would often wait for the tick after.
+	tickSlack = 20 * time.Second
+	// A run without a deadline, from the CLI, holds a job this long.
+	openEndedClaim = 15 * time.Minute
+)
+
+// Service serves one invocation or command.
+type Service struct {
+	*pipeline.Pipeline
+	// Watched has a layout for each prefix whose events arrive. The CLI has none.
+	Watched []layout.Layout
+	Rules   config.Config
+	// Deadline is when the process is stopped, and zero if never.
+	Deadline time.Time
+	// Forgetful says that the state ends with the process.
+	Forgetful bool
+	Log       *slog.Logger
+}
+
+func (s Service) board() jobs.Board { return jobs.Board{Documents: s.State, Now: s.Now} }
+
+func (s Service) runner() jobs.Runner {
+	runner := jobs.Runner{Board: s.board(), Leases: s.State, Holder: s.Holder, Until: s.Deadline}
+	if s.Deadline.IsZero() {
+		runner.Until = s.Now().Add(openEndedClaim)
+	}
+	return runner
+}
+
+// after returns a function that reports whether that share of the time from now to the deadline has passed.
+func (s Service) after(share float64) func() bool {
+	if s.Deadline.IsZero() {
+		return func() bool { return false }
+	}
+	limit := s.Now().Add(time.Duration(share * float64(s.Deadline.Sub(s.Now()))))
+	return func() bool { return s.Now().After(limit) }
+}
+
+// The shares of an invocation after which no job is claimed, and after which a job takes no further step. The rest is for the last step.
+const (
+	claimingShare = 0.4
+	workingShare  = 0.7
+)
+
+// Tick runs the jobs that are due. The first tick of a stack also makes the jobs that all others come from.
+func (s Service) Tick(ctx context.Context) ([]jobs.Ran, error) {
+	outOfTime, stopClaiming := s.after(workingShare), s.after(claimingShare)
+	if err := s.board().Ensure(ctx, findID, s.Now(), findWork{}); err != nil {
+		return nil, err
+	}
+	for _, l := range s.Watched {
+		if err := s.board().Ensure(ctx, crawlID(l, l.Prefix), s.Now(), crawlWork{Bucket: l.Bucket, Under: l.Prefix}); err != nil {
+			return nil, err
+		}
+	}
+	timed := func(run func(context.Context, jobs.Job, func() bool) jobs.Result) func(context.Context, jobs.Job) jobs.Result {
+		return func(ctx context.Context, job jobs.Job) jobs.Result {
+			result := run(ctx, job, outOfTime)
+			s.logRun(ctx, job, result.Err)
+			return result
+		}
+	}
+	return s.runner().Tick(ctx, map[string]jobs.Kind{
+		syncKind:     {Run: timed(s.runSync), Weight: syncWeight},
+		crawlKind:    {Run: timed(s.runCrawl), Weight: func(jobs.Job) int { return jobs.Capacity / 2 }},
+		discoverKind: {Run: timed(s.runDiscover), Weight: func(jobs.Job) int { return 2 }},
+		findKind:     {Run: timed(s.runFind)},
+	}, func() bool { return !stopClaiming() })
+}
+
+// layoutOf returns the layout in which a key was placed: the one that watches it, or else that of the crawl that found it.
+func (s Service) layoutOf(bucket, key, crawled string) layout.Layout {
+	if l, watched := layout.Find(s.Watched, bucket, key); watched {
+		return l
+	}
+	return layout.ForBucket(bucket, crawled, s.Settings, s.Rules)
+}
+
+func (s Service) syncsDatabase(database string) bool {
+	return slices.Contains(s.Settings.SyncDatabases, database) || slices.Contains(s.Settings.SyncDatabases, config.AllDatabases)
+}

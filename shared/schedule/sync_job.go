@@ -1,0 +1,185 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"hivescout/shared/config"
+	"hivescout/shared/jobs"
+	"hivescout/shared/layout"
+	"hivescout/shared/memo"
+	"hivescout/shared/partsync"
+	"hivescout/shared/record"
+)
+
+// syncWork is the work of a table's sync job. Its JSON form is stored.
+type syncWork struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+	// Source is set for our own tables.
+	Source string `json:"source,omitempty"`
+	// Dropped is when one of our tables was first found missing. The job then stands for that, so that a scheduled crawl does not undo it.
+	Dropped time.Time `json:"dropped,omitzero"`
+	// ByHand says that the unfinished pass is one that a person asked for.
+	ByHand   bool              `json:"by_hand,omitempty"`
+	Progress partsync.Progress `json:"progress,omitzero"`
+	// Spent is the running time of the unfinished pass.
+	Spent time.Duration `json:"spent_ns,omitempty"`
+	Last  *LastSync     `json:"last,omitempty"`
+}
+
+// LastSync is a finished pass. Its JSON form is stored.
+type LastSync struct {
+	At   time.Time     `json:"at"`
+	Took time.Duration `json:"took_ns"`
+	partsync.Tally
+}
+
+func syncID(name TableName) string { return syncKind + "/" + name.String() }
+
+func (w syncWork) name() TableName { return TableName{w.Database, w.Table} }
+
+// A sync of a million partitions takes a quarter of a function's memory. One whose size is not known yet may too.
+func syncWeight(job jobs.Job) int {
+	const foldersPerShare = 300_000
+	work := jobs.WorkOf[syncWork](job)
+	if work.Progress.Pass != nil || work.Last == nil && work.Source == "" {
+		return jobs.Capacity / 2
+	}
+	return 1 + work.Progress.Costs.Folders/foldersPerShare
+}
+
+func (s Service) runSync(ctx context.Context, job jobs.Job, outOfTime func() bool) jobs.Result {
+	work := jobs.WorkOf[syncWork](job)
+	family, err := s.findTable(ctx, work.name())
+	if err != nil && !errors.Is(err, errNoTable) {
+		return jobs.Result{Err: err}
+	}
+	if err != nil || !work.ByHand && !s.isScheduled(family) {
+		return s.retire(ctx, job, work)
+	}
+	_, result := s.continueSync(ctx, family, work, syncOptions{byHand: work.ByHand, remembers: true, outOfTime: outOfTime})
+	return result
+}
+
+func (s Service) isScheduled(family record.Family) bool {
+	return family.Mark.Source != "" || asksForDiscovery(*family.Table) && s.syncsDatabase(family.Mark.Database)
+}
+
+// retire ends the job of a table that is gone, or that no longer asks for one.
+func (s Service) retire(ctx context.Context, job jobs.Job, work syncWork) jobs.Result {
+	if err := memo.Forget(ctx, s.State, job.ID); err != nil {
+		return jobs.Result{Err: err}
+	}
+	return jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
+		if work.Source == "" {
+			return jobs.Remove
+		}
+		if work.Dropped.IsZero() {
+			work = syncWork{Database: work.Database, Table: work.Table, Source: work.Source, Dropped: s.Now()}
+		}
+		job.Due = s.Now().Add(day)
+		job.SetWork(work)
+		return jobs.Save
+	}}
+}
+
+// continueSync returns what the pass has done so far, and how to settle the job.
+func (s Service) continueSync(ctx context.Context, family record.Family, work syncWork, options syncOptions) (Synced, jobs.Result) {
+	start := s.Now()
+	tally, progress, err := s.syncTable(ctx, family, work.Progress, options)
+	synced := Synced{Table: nameOf(family), Tally: tally, Unfinished: progress.Pass != nil, Err: err}
+	if tally.Changed() && !s.DryRun {
+		s.Log.InfoContext(ctx, "partitions synced", "table", synced.Table.String(), "added", tally.Added, "dropped", tally.Dropped, "expired", tally.Expired)
+	}
+	if err != nil {
+		return synced, jobs.Result{Err: err}
+	}
+	work.Database, work.Table, work.Source, work.Dropped = family.Mark.Database, family.Mark.Name, family.Mark.Source, time.Time{}
+	work.Progress, work.ByHand, work.Spent = progress, options.byHand && synced.Unfinished, work.Spent+s.Now().Sub(start)
+	due := s.Now()
+	if !synced.Unfinished {
+		if work.Last == nil || !work.Last.Ledger.Equal(tally.Ledger) {
+			s.logFindings(ctx, tally.Ledger.Findings)
+		}
+		work.Last, work.Spent = &LastSync{At: s.Now(), Took: work.Spent, Tally: tally}, 0
+		due = start.Add(s.interval(family, *work.Last) - tickSlack)
+	}
+	return synced, jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
+		if !synced.Unfinished && !s.isScheduled(family) {
+			return jobs.Remove
+		}
+		job.Due = due
+		job.SetWork(work)
+		return jobs.Save
+	}}
+}
+
+// List prices in dollars, in us-east-1: a listing, a second of the 1 GB function on x86, and a run's few DynamoDB requests.
+const (
+	pricePerListing = 0.005 / 1000
+	pricePerSecond  = 0.0000166667
+	pricePerRun     = 0.00001
+	// An idle table may cost $2 a month. What its syncs leave is for the daily crawl and for reading its memo.
+	syncBudget = 1.50
+	month      = 31 * day
+)
+
+// affordable is the shortest interval at which runs like the last stay within the budget.
+func (l LastSync) affordable() time.Duration {
+	price := float64(l.Requests)*pricePerListing + l.Took.Seconds()*pricePerSecond + pricePerRun
+	return time.Duration(price / syncBudget * float64(month))
+}
+
+// interval is longer for a large table while it is idle, if events cover it and nobody chose an interval for it.
+func (s Service) interval(family record.Family, last LastSync) time.Duration {
+	table := family.Table
+	if table == nil {
+		return s.Settings.SyncInterval
+	}
+	if chosen, err := config.ParseInterval(table.Parameters[config.IntervalProperty]); err == nil {
+		return chosen
+	}
+	bucket, key, _ := layout.ParseURI(table.Storage.Location)
+	if _, hasEvents := layout.Find(s.Watched, bucket, layout.AsFolder(key)); hasEvents && !last.Changed() {
+		return max(s.Settings.SyncInterval, last.affordable())
+	}
+	return s.Settings.SyncInterval
+}
+
+// scheduleOwn gives a table that was just made its job, or revives the one that stood for its being dropped.
+func (s Service) scheduleOwn(ctx context.Context, name TableName, source string) error {
+	return s.board().Update(ctx, syncID(name), func(job *jobs.Job) jobs.Verdict {
+		if work := jobs.WorkOf[syncWork](*job); job.Exists() && work.Dropped.IsZero() && work.Source == source && !job.IsHeld(s.Now()) {
+			return jobs.Leave
+		}
+		// The first sync comes at once, as a survey stops at so many files. It also outranks a run that has just found no table.
+		job.Due, job.Wake = s.Now(), s.Now()
+		job.SetWork(syncWork{Database: name.Database, Table: name.Name, Source: source})
+		return jobs.Save
+	})
+}
+
+// wake makes a table's sync due. A stream of events cannot make a large table cost more than ten idle ones.
+func (s Service) wake(ctx context.Context, name TableName) error {
+	const busyFactor = 10
+	return s.board().Update(ctx, syncID(name), func(job *jobs.Job) jobs.Verdict {
+		at := s.Now()
+		if last := jobs.WorkOf[syncWork](*job).Last; last != nil && last.affordable() > s.Settings.SyncInterval {
+			at = later(at, last.At.Add(last.affordable()/busyFactor))
+		}
+		if !job.Exists() || !job.Wake.IsZero() || !job.IsHeld(s.Now()) && !job.Due.After(at) {
+			return jobs.Leave
+		}
+		job.Wake = at
+		return jobs.Save
+	})
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,171 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"hivescout/shared/catalog"
+	"hivescout/shared/config"
+	"hivescout/shared/finding"
+	"hivescout/shared/layout"
+	"hivescout/shared/memo"
+	"hivescout/shared/partsync"
+	"hivescout/shared/record"
+)
+
+// TableName is a table as users query it.
+type TableName struct{ Database, Name string }
+
+func (n TableName) String() string { return n.Database + "." + n.Name }
+
+// ParseTableName reads DB.TABLE, or TABLE in the default database. The table beneath a typed view goes by the view's name.
+func ParseTableName(text, database string) (TableName, error) {
+	parts := strings.Split(strings.ToLower(text), ".")
+	if len(parts) == 1 {
+		parts = []string{database, parts[0]}
+	}
+	if len(parts) != 2 || parts[0] == "" || parts[1] == "" {
+		return TableName{}, fmt.Errorf("%q is not a table's name such as sales.orders", text)
+	}
+	return TableName{Database: parts[0], Name: parts[1]}, nil
+}
+
+var errNoTable = errors.New("there is no such table")
+
+// findTable reads a table, be it ours or someone else's.
+func (s Service) findTable(ctx context.Context, name TableName) (record.Family, error) {
+	base := record.BaseName(name.Name)
+	tables, err := s.Catalog.Tables(ctx, name.Database, record.FamilyNames(base))
+	if err != nil {
+		return record.Family{}, err
+	}
+	for _, table := range tables {
+		if mark, _ := record.MarkOf(table); mark.Installation == s.Settings.Installation {
+			if family := record.FamilyOf(mark, tables); family.Table != nil || family.Aside != nil {
+				return family, nil
+			}
+		}
+	}
+	for _, table := range tables {
+		if mark, _ := record.MarkOf(table); table.Name == name.Name && table.Type == catalog.View && mark.Source != "" {
+			// Another installation's typed view stands for the table beneath it.
+			name.Name = record.RawName(base)
+		}
+		if table.Name == name.Name {
+			return record.Foreign(table), nil
+		}
+	}
+	return record.Family{}, errNoTable
+}
+
+func asksForDiscovery(table catalog.Table) bool {
+	return config.AsksForDiscovery(table.Parameters) && len(table.PartitionKeys) > 0
+}
+
+// whyNotSynced is for tables whose folders do not say what their partitions are.
+func whyNotSynced(table catalog.Table) string {
+	_, _, err := layout.ParseURI(table.Storage.Location)
+	switch {
+	case strings.EqualFold(table.Parameters["transactional"], "true"):
+		return "it is transactional"
+	case table.Parameters["storage_handler"] != "" || table.Parameters["table_type"] != "" || strings.EqualFold(table.Parameters["spark.sql.sources.provider"], "delta"):
+		return "it is kept by a table format or a storage handler"
+	case err != nil:
+		return fmt.Sprintf("its location %q is not in S3", table.Storage.Location)
+	default:
+		return ""
+	}
+}
+
+type syncOptions struct {
+	byHand bool
+	// remembers says that the run holds the table's job, and so may write its memo.
+	remembers bool
+	outOfTime func() bool
+}
+
+// syncTable takes one table as far as the time allows.
+func (s Service) syncTable(ctx context.Context, family record.Family, earlier partsync.Progress, options syncOptions) (partsync.Tally, partsync.Progress, error) {
+	sync := partsync.Sync{
+		Store: s.Store, Applier: s.Applier(), Family: family, Now: s.Now, OutOfTime: options.outOfTime,
+		ByHand: options.byHand, DryRun: s.DryRun, Forgetful: s.Forgetful,
+	}
+	var (
+		findings []finding.Finding
+		err      error
+	)
+	if family.Mark.Source != "" {
+		err = s.prepareOwn(ctx, &sync, &findings)
+	} else if why := whyNotSynced(*family.Table); why != "" {
+		skipped := finding.New(finding.NotSynced, "the table's partitions are left alone, since %s", why).About(family.Mark.Database + "." + family.Mark.Name)
+		return partsync.Tally{Ledger: finding.Ledger{Findings: []finding.Finding{skipped}}}, partsync.Progress{}, nil
+	} else {
+		bucket, key, _ := layout.ParseURI(family.Table.Storage.Location)
+		sync.Tree = layout.HiveTree(bucket, layout.AsFolder(key), family.Table.PartitionKeys)
+	}
+	if err != nil || len(sync.Family.Table.PartitionKeys) == 0 {
+		return partsync.Tally{}, earlier, err
+	}
+	if sync.Memo, err = memo.Load(ctx, s.State, syncID(nameOf(family))); err != nil {
+		return partsync.Tally{}, earlier, err
+	}
+	tally, progress, err := sync.Run(ctx, earlier)
+	if err == nil && options.remembers {
+		if err = sync.Memo.Save(ctx); err != nil {
+			progress = earlier
+		}
+	}
+	if options.byHand {
+		// A scheduled run leaves these to the table's own report.
+		tally.Ledger = tally.Ledger.Update(finding.Scope{}, findings)
+	}
+	return tally, progress, err
+}
+
+func nameOf(family record.Family) TableName { return TableName{family.Mark.Database, family.Mark.Name} }
+
+// prepareOwn has new folders go through the pipeline, and first finishes a rebuild or a change of types that was cut short.
+func (s Service) prepareOwn(ctx context.Context, sync *partsync.Sync, findings *[]finding.Finding) error {
+	family := sync.Family
+	table := family.Table
+	if table == nil {
+		table = family.Aside
+	}
+	known, err := record.Read(*table)
+	if _, newer := errors.AsType[*record.NewerError](err); newer {
+		return err
+	}
+	bucket, key, err := layout.ParseURI(family.Mark.Source)
+	if err != nil {
+		return err
+	}
+	l := s.layoutOf(bucket, key, known.Watched)
+	target, found := l.TargetOf(family.Mark.Source)
+	if !found {
+		return fmt.Errorf("no rule in %s describes %s, from which the table was made", config.FileName, family.Mark.Source)
+	}
+	target.Database, target.Name = family.Mark.Database, family.Mark.Name
+	sync.Adopt = func(ctx context.Context, folders []string) ([]string, error) {
+		outcome := s.Adopt(ctx, l, target, folders)
+		s.logOutcome(ctx, outcome)
+		*findings = append(*findings, outcome.Findings...)
+		return outcome.Done.Added, outcome.Err
+	}
+	if known.StalePartitions || family.Aside != nil && family.Aside.Parameters[record.RebuildProperty] == record.Ready {
+		if _, err := sync.Adopt(ctx, nil); err != nil {
+			return err
+		}
+		if sync.Family, err = family.Reread(ctx, s.Catalog); err != nil {
+			return err
+		}
+	}
+	if sync.Family.Table == nil {
+		return errNoTable
+	}
+	if keys := sync.Family.Table.PartitionKeys; len(keys) > 0 {
+		sync.Tree = l.TreeOf(target, keys)
+	}
+	return nil
+}
