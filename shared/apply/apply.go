@@ -160,10 +160,6 @@ func (w *writer) create(ctx context.Context, work Work) error {
 		}
 	}
 	return w.held.Do(ctx, func(ctx context.Context) error {
-		err := w.Catalog.CreateTable(ctx, table)
-		if !errors.Is(err, catalog.ErrNotFound) {
-			return err
-		}
 		if err := w.Catalog.EnsureDatabase(ctx, table.Database); err != nil {
 			return err
 		}
