@@ -78,6 +78,7 @@ Parameters:
 
 Conditions:
   InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  DefaultConcurrency: !Equals [!Ref DiscoverConcurrency, "4"]
   NamesBucket: !Not [!Equals [!Ref BucketName, ""]]
   NamesInstallation: !Not [!Equals [!Ref Installation, ""]]
 
@@ -264,7 +265,9 @@ Resources:
             # A larger batch needs a window, which on a quiet queue delays an upload by up to 20 seconds.
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref DiscoverConcurrency}
+            ScalingConfig:
+              # A reference is a string, which AWS takes for a number and MiniStack does not.
+              MaximumConcurrency: !If [DefaultConcurrency, 4, !Ref DiscoverConcurrency]
 
   PartitionsRole:
     Type: AWS::IAM::Role
