@@ -72,7 +72,8 @@ func (k Keeper) Acquire(ctx context.Context, name string) (*Held, error) {
 
 // Do runs a write whose context ends before the lease does. It renews the lease first if little of it is left.
 func (h *Held) Do(ctx context.Context, write func(context.Context) error) error {
-	if h.remaining() < leastForWrite {
+	// A lease that has run out is not renewed: another holder may have come and gone, so what we read under it is stale.
+	if remaining := h.remaining(); remaining > 0 && remaining < leastForWrite {
 		renewed := h.lease
 		renewed.Expires = h.keeper.Now().Add(Term)
 		if err := h.keeper.Leases.Renew(ctx, renewed); err != nil {
@@ -82,7 +83,7 @@ func (h *Held) Do(ctx context.Context, write func(context.Context) error) error 
 	}
 	remaining := h.remaining()
 	if remaining <= 0 {
-		return fmt.Errorf("renew the lease on %s: %w", h.lease.Name, state.ErrLeaseLost)
+		return fmt.Errorf("write %s: %w", h.lease.Name, state.ErrLeaseLost)
 	}
 	ctx, cancel := context.WithTimeout(ctx, remaining)
 	defer cancel()

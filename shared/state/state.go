@@ -53,6 +53,7 @@ var ErrLeaseLost = errors.New("the lease was lost")
 // Leases keeps one writer for each name. Times come from the caller's clock and count to the millisecond.
 type Leases interface {
 	// Acquire stores the lease if its name is free, expired at now, or held with the same token. Otherwise it returns a *HeldError.
+	// Neither it nor Renew moves a token's expiry back, as a request that was held up on its way would.
 	Acquire(ctx context.Context, lease Lease, now time.Time) error
 	// Renew moves the expiry if the stored lease still has this token. Otherwise it returns ErrLeaseLost.
 	Renew(ctx context.Context, lease Lease) error

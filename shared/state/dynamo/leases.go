@@ -27,9 +27,12 @@ func (r leaseRecord) lease() state.Lease {
 	return state.Lease{Name: r.Name, Token: r.Token, Holder: r.Holder, Expires: time.UnixMilli(r.ExpiresMS).UTC()}
 }
 
+const extends = "#token = :token AND #expires_ms <= :expires"
+
 // Acquire implements state.Leases.
 func (s *State) Acquire(ctx context.Context, lease state.Lease, now time.Time) error {
-	free := absentOr("(#token = :token OR #expires_ms <= :now)", item{":token": text(lease.Token), ":now": number(now.UnixMilli())})
+	free := absentOr("(("+extends+") OR #expires_ms <= :now)",
+		item{":token": text(lease.Token), ":expires": number(lease.Expires.UnixMilli()), ":now": number(now.UnixMilli())})
 	err := s.put(ctx, leaseKey(lease.Name), newLeaseRecord(lease), free)
 	if refused, ok := errors.AsType[*refusedError](err); ok {
 		var held leaseRecord
@@ -43,7 +46,7 @@ func (s *State) Acquire(ctx context.Context, lease state.Lease, now time.Time) e
 // Renew implements state.Leases.
 func (s *State) Renew(ctx context.Context, lease state.Lease) error {
 	record := newLeaseRecord(lease)
-	ours := present("#token = :token", item{":token": text(record.Token), ":expires": number(record.ExpiresMS), ":ttl": number(record.TTL)})
+	ours := present(extends, item{":token": text(record.Token), ":expires": number(record.ExpiresMS), ":ttl": number(record.TTL)})
 	err := s.update(ctx, leaseKey(lease.Name), "SET #expires_ms = :expires, #ttl = :ttl", ours)
 	if isRefusal(err) {
 		return state.ErrLeaseLost

@@ -13,7 +13,7 @@ func (s *State) Acquire(ctx context.Context, lease state.Lease, now time.Time) e
 		return err
 	}
 	defer s.mu.Unlock()
-	if held, ok := s.leases[lease.Name]; ok && held.Token != lease.Token && held.Expires.After(toMillisecond(now)) {
+	if held, ok := s.leases[lease.Name]; ok && !extends(held, lease) && held.Expires.After(toMillisecond(now)) {
 		return &state.HeldError{Lease: held}
 	}
 	lease.Expires = toMillisecond(lease.Expires)
@@ -28,7 +28,7 @@ func (s *State) Renew(ctx context.Context, lease state.Lease) error {
 	}
 	defer s.mu.Unlock()
 	held, ok := s.leases[lease.Name]
-	if !ok || held.Token != lease.Token {
+	if !ok || !extends(held, lease) {
 		return state.ErrLeaseLost
 	}
 	held.Expires = toMillisecond(lease.Expires)
@@ -46,6 +46,10 @@ func (s *State) Release(ctx context.Context, lease state.Lease) error {
 		delete(s.leases, lease.Name)
 	}
 	return nil
+}
+
+func extends(held, next state.Lease) bool {
+	return held.Token == next.Token && !held.Expires.After(toMillisecond(next.Expires))
 }
 
 func toMillisecond(t time.Time) time.Time { return time.UnixMilli(t.UnixMilli()).UTC() }

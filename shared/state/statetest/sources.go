@@ -18,7 +18,7 @@ func testSources(t *testing.T, s state.State) {
 	for _, source := range sources {
 		must(t, enroll(t, s, state.Table{Source: source, Database: "hivescout", Name: "t"}, len(sources)))
 		must(t, s.SaveReport(t.Context(), state.Report{Source: source, Ledger: ledger(source)}))
-		held := lease(source, time.Minute)
+		held := leaseOf(source, time.Minute)
 		held.Name = source
 		must(t, s.Acquire(t.Context(), held, now))
 		wantHeld(t, s, now, held)

@@ -24,6 +24,7 @@ func Run(t *testing.T, newState func(t *testing.T) state.State) {
 		"a lease is renewed":           testLeaseRenewal,
 		"a lease is released":          testLeaseRelease,
 		"one of many takes a lease":    testLeaseRace,
+		"no history has two holders":   testLeaseHistories,
 		"a source has one table":       testEnroll,
 		"the register has a cap":       testCap,
 		"many enroll up to the cap":    testCapRace,
