@@ -189,5 +189,7 @@ func (r *run) planRechecks() rechecks {
 	if r.ByHand {
 		forDoubts = doubts
 	}
-	return rechecks{doubtful: newRation(forDoubts, doubts), expired: newRation(spare-forDoubts, expired)}
+	// An expired folder is listed to its end, which takes more pages the fuller the folders are.
+	pagesEach := 1 + 2*r.costs.Flat/max(r.costs.Folders, 1)
+	return rechecks{doubtful: newRation(forDoubts, doubts), expired: newRation((spare-forDoubts)/pagesEach, expired)}
 }

@@ -6,9 +6,9 @@ import (
 
 	"hivescout/shared/catalog"
 	catalogmemory "hivescout/shared/catalog/memory"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/pipeline"
 	"hivescout/shared/record"
+	"hivescout/shared/worldtest"
 )
 
 func TestANewColumnReachesOnlyThePartitionsThatHoldIt(t *testing.T) {

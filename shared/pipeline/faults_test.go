@@ -12,9 +12,9 @@ import (
 	"hivescout/shared/catalog"
 	catalogmemory "hivescout/shared/catalog/memory"
 	"hivescout/shared/event"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/layout"
 	"hivescout/shared/state"
+	"hivescout/shared/worldtest"
 )
 
 var errOutage = errors.New("connection reset")

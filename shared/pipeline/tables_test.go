@@ -10,10 +10,10 @@ import (
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
 	"hivescout/shared/infer/parquet/parquettest"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/layout"
 	"hivescout/shared/pipeline"
 	"hivescout/shared/record"
+	"hivescout/shared/worldtest"
 )
 
 const (

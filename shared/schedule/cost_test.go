@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"hivescout/shared/catalog"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/schedule"
+	"hivescout/shared/worldtest"
 )
 
 func (s stack) listings(do func()) int {
@@ -65,13 +65,13 @@ func TestASyncThatFindsNothingCostsLittleMoreThanTheCheaperListing(t *testing.T)
 			} else if n := s.listings(func() { s.syncBy(s.cli(), "t") }); n > limit {
 				t.Errorf("with nothing remembered: %d requests, where flat takes %d and a walk %d", n, flat, walk)
 			}
-			s.syncBy(s.service(), "t")
+			s.syncBy(s.Service(), "t")
 			if kept := len(s.PartitionNames("t")) / test.hours; test.keptDays > 0 && (kept < test.keptDays || kept > test.keptDays+2) {
 				t.Fatalf("%d days are kept", kept)
 			}
 			for run := range 3 {
 				var synced schedule.Synced
-				n := s.listings(func() { synced = s.syncBy(s.service(), "t") })
+				n := s.listings(func() { synced = s.syncBy(s.Service(), "t") })
 				if n > limit || synced.Changed() || synced.Requests > n {
 					t.Errorf("run %d: %d requests, where flat takes %d and a walk %d; tally %+v", run, n, flat, walk, synced.Tally)
 				}
@@ -84,22 +84,22 @@ func TestAWalkStillNoticesFilesInFoldersThatItRemembers(t *testing.T) {
 	s := newStack(t)
 	s.tickAfter(0)
 	s.foreign("t", []string{"dt string", "hour string"}, "partition.retention.period=84h", "hivescout.sync.interval=1m")
-	s.fillDays(8, 2, 2500, 4)
+	s.fillDays(16, 2, 1100, 12)
 	s.Put("t/dt=2020-01-01/hour=00/_SUCCESS", "ok")
 	s.tickAfter(interval)
 	s.tickAfter(time.Minute)
 	s.Equal("partitions", len(s.PartitionNames("t")), 8)
 
 	s.Put("t/dt=2020-01-01/hour=00/data", "1")
-	s.Put(fmt.Sprintf("t/dt=%s/hour=00/late", s.Now().AddDate(0, 0, -8).UTC().Format(time.DateOnly)), "1")
-	for i := 0; i < 300 && len(s.PartitionNames("t")) < 10; i++ {
-		if n := s.listings(func() { s.tickAfter(time.Minute) }); n > 20 {
+	s.Put(fmt.Sprintf("t/dt=%s/hour=00/late", s.Now().AddDate(0, 0, -16).UTC().Format(time.DateOnly)), "1")
+	for i := 0; i < 500 && len(s.PartitionNames("t")) < 10; i++ {
+		if n := s.listings(func() { s.tickAfter(time.Minute) }); n > 27 {
 			t.Fatalf("%d requests, which is no walk", n)
 		}
 	}
 	s.Equal("partitions", len(s.PartitionNames("t")), 10)
 
-	s.tickAfter(day - 2*time.Hour)
+	s.tickAfter(day - 10*time.Hour)
 	s.Equal("expired a day later", s.status("t").LastSync.Expired, 2)
 }
 

@@ -12,8 +12,8 @@ import (
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/pipeline"
+	"hivescout/shared/worldtest"
 )
 
 func TestOverlappingTicksRunEachDueJobOnce(t *testing.T) {
@@ -29,7 +29,7 @@ func TestOverlappingTicksRunEachDueJobOnce(t *testing.T) {
 	)
 	for i := range ran {
 		ticks.Go(func() {
-			runs, err := s.service().Tick(t.Context())
+			runs, err := s.Service().Tick(t.Context())
 			for _, run := range runs {
 				ran[i], err = append(ran[i], run.ID), errors.Join(err, run.Err)
 			}
@@ -66,7 +66,7 @@ func TestADroppedTableStaysDropped(t *testing.T) {
 			s.tickAfter(day)
 		},
 		"someone crawls by hand": func(s stack) {
-			_, err := s.service().CrawlNow(s.Context(), worldtest.Bucket, "t", pipeline.CrawlOptions{})
+			_, err := s.Service().CrawlNow(s.Context(), worldtest.Bucket, "t", pipeline.CrawlOptions{})
 			s.Must(err)
 		},
 	} {
@@ -127,10 +127,10 @@ func TestUploadsDuringAnOutageBecomeTablesAfterIt(t *testing.T) {
 	s.upload("t/d=0/last.csv", "id,name,age\n1,ant,3\n")
 	for range 36 {
 		s.Advance(10 * time.Minute)
-		_, err := s.service().Tick(t.Context())
+		_, err := s.Service().Tick(t.Context())
 		s.Must(err)
 	}
-	status, err := s.service().Status(t.Context(), name("t"))
+	status, err := s.Service().Status(t.Context(), name("t"))
 	s.Must(err)
 	if !strings.Contains(fmt.Sprint(status.Jobs), errOutage.Error()) {
 		t.Errorf("the status does not show the outage: %v", status.Jobs)
@@ -146,7 +146,7 @@ func TestAChangeFailsOnlyIfItCannotBeRecorded(t *testing.T) {
 	s := newStack(t)
 	s.Put("t/a.csv", pets)
 	s.Spy.Before = func(string) error { return errOutage }
-	errs := s.service().Discover(t.Context(), []event.Change{worldtest.Created("t/a.csv"), worldtest.Created("t/_SUCCESS")})
+	errs := s.Service().Discover(t.Context(), []event.Change{worldtest.Created("t/a.csv"), worldtest.Created("t/_SUCCESS")})
 	if !errors.Is(errs[0], errOutage) || errs[1] != nil {
 		t.Errorf("errors = %v", errs)
 	}
@@ -167,7 +167,7 @@ func TestAChangeThatComesWhileItsJobRunsIsKept(t *testing.T) {
 	s.WantTables("t(id bigint, name string, age bigint)")
 }
 
-// hurry makes each such call take a minute, so that a tick has time for only a few.
+// hurry makes each such call slow, so that a tick has time for only a few.
 func (s stack) hurry(slowCall string) {
 	s.Spy.Before = func(call string) error {
 		if call == slowCall {
@@ -215,7 +215,7 @@ func TestACrawlThatRunsOutOfTimeGoesOnInLaterTicks(t *testing.T) {
 		}
 		return nil
 	}
-	crawled, err := s.service().CrawlNow(t.Context(), worldtest.Bucket, "", pipeline.CrawlOptions{})
+	crawled, err := s.Service().CrawlNow(t.Context(), worldtest.Bucket, "", pipeline.CrawlOptions{})
 	s.Must(err)
 	if crawled.Cursor == "" || len(s.Tables()) == 60 {
 		t.Fatalf("the first run was not cut short")
@@ -240,7 +240,7 @@ func TestARerunCompletesASyncThatWasCutHalfway(t *testing.T) {
 		}
 		return nil
 	}
-	_, err := s.service().Tick(t.Context())
+	_, err := s.Service().Tick(t.Context())
 	s.Must(err)
 	if n := len(s.PartitionNames("t")); n == 0 || n == 4000 || s.status("t").Job.Error == "" {
 		t.Fatalf("%d partitions, job %v", n, s.status("t").Job)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"hivescout/shared/catalog"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/schedule"
+	"hivescout/shared/worldtest"
 )
 
 func TestATickAddsAndDropsWhatEventsMissed(t *testing.T) {
@@ -117,7 +117,7 @@ func TestOnlyTablesThatAskAreSyncedUnasked(t *testing.T) {
 	s.WantTables("acid(id int)", "asks(id int) d=1", "silent(id int)")
 	s.wantSyncFindings("acid", "not-synced hivescout.acid")
 
-	s.syncBy(s.service(), "silent")
+	s.syncBy(s.Service(), "silent")
 	s.setProperty("asks", "discover.partitions", "false")
 	s.Put("asks/d=2/data", "1")
 	s.Put("silent/d=2/data", "1")
@@ -206,7 +206,7 @@ func TestSomeoneWhoKeepsAddingAnExpiredPartitionIsNotFought(t *testing.T) {
 	}
 	s.Equal("partitions after each run", kept, []int{0, 0, 1, 1})
 	s.wantSyncFindings("t", "partition-readded t/dt=2020-01-01")
-	s.Equal("expired by hand", s.syncBy(s.service(), "t").Expired, 1)
+	s.Equal("expired by hand", s.syncBy(s.Service(), "t").Expired, 1)
 }
 
 func TestABadRetentionExpiresNothing(t *testing.T) {
@@ -240,14 +240,14 @@ func TestAScheduledRunDropsNoneOfAMassThatIsGone(t *testing.T) {
 			s := newStack(t)
 			s.foreign("t", []string{"d string"})
 			s.fill("t", test.all)
-			s.syncBy(s.service(), "t")
+			s.syncBy(s.Service(), "t")
 			s.empty("t", test.gone)
 			s.Put("t/d=new/data", "1")
 			s.tickAfter(day)
 			s.Equal("partitions", len(s.PartitionNames("t")), test.left+1)
 			s.Equal("reported", strings.Contains(fmt.Sprint(s.status("t").Findings), "scheduled run drops none"), test.left == test.all)
 
-			s.syncBy(s.service(), "t")
+			s.syncBy(s.Service(), "t")
 			s.Equal("partitions after a sync by hand", len(s.PartitionNames("t")), test.all-test.gone+1)
 			s.wantSyncFindings("t")
 		})
@@ -285,7 +285,7 @@ func TestAPartitionThatAnUploadHasJustFilledSurvives(t *testing.T) {
 			s.upload("t/d=1/a.csv", pets)
 			s.Store.Delete(worldtest.Bucket, "t/d=1/a.csv")
 			s.Spy.Once(call, func() { s.upload("t/d=1/b.csv", pets) })
-			s.Equal("dropped", s.syncBy(s.service(), "t").Dropped, 0)
+			s.Equal("dropped", s.syncBy(s.Service(), "t").Dropped, 0)
 			s.wantPartitions("t", "d=1")
 		})
 	}
@@ -296,7 +296,7 @@ func TestADrySyncWritesNothing(t *testing.T) {
 	s.upload("t/d=1/a.csv", pets)
 	s.Put("t/d=2/a.csv", pets)
 	s.Store.Delete(worldtest.Bucket, "t/d=1/a.csv")
-	dry := s.service()
+	dry := s.Service()
 	dry.DryRun = true
 	s.Spy.Take()
 	synced := s.syncBy(dry, "t")
@@ -318,6 +318,6 @@ func TestASyncFinishesAChangeOfTypesThatWasCutShort(t *testing.T) {
 		t.Fatalf("error = %v", err)
 	}
 	s.Spy.Before = nil
-	s.syncBy(s.service(), "t")
+	s.syncBy(s.Service(), "t")
 	s.Equal("old partition", worldtest.Spell(s.Partition("t", "d=1").Storage.Columns), "v double")
 }

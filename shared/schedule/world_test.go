@@ -2,7 +2,6 @@ package schedule_test
 
 import (
 	"errors"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -10,18 +9,16 @@ import (
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
-	"hivescout/shared/internal/worldtest"
 	"hivescout/shared/jobs"
-	"hivescout/shared/layout"
 	"hivescout/shared/schedule"
+	"hivescout/shared/worldtest"
 )
 
 const (
-	pets       = "id,name\n1,ant\n"
-	swapped    = "name,id\nbee,2\n"
-	interval   = 5 * time.Minute
-	day        = 24 * time.Hour
-	invocation = 5 * time.Minute
+	pets     = "id,name\n1,ant\n"
+	swapped  = "name,id\nbee,2\n"
+	interval = 5 * time.Minute
+	day      = 24 * time.Hour
 )
 
 var errOutage = errors.New("connection reset")
@@ -37,15 +34,9 @@ func newStack(t *testing.T) stack {
 	return s
 }
 
-func (s stack) service() schedule.Service {
-	return schedule.Service{
-		Pipeline: s.Pipeline(), Watched: []layout.Layout{s.Layout()}, Rules: s.Rules, Deadline: s.Now().Add(invocation), Log: slog.New(slog.DiscardHandler),
-	}
-}
-
 // cli is the command line with no state table.
 func (s stack) cli() schedule.Service {
-	service := s.service()
+	service := s.Service()
 	service.State, service.Watched, service.Deadline, service.Forgetful = worldtest.New(s.T).State, nil, time.Time{}, true
 	return service
 }
@@ -53,20 +44,20 @@ func (s stack) cli() schedule.Service {
 func (s stack) upload(key, content string) {
 	s.Helper()
 	s.Put(key, content)
-	s.Must(errors.Join(s.service().Discover(s.Context(), []event.Change{worldtest.Created(key)})...))
+	s.Must(errors.Join(s.Service().Discover(s.Context(), []event.Change{worldtest.Created(key)})...))
 }
 
 func (s stack) remove(key string) {
 	s.Helper()
 	s.Store.Delete(worldtest.Bucket, key)
-	s.Must(errors.Join(s.service().Discover(s.Context(), []event.Change{{Bucket: worldtest.Bucket, Key: key, Removed: true}})...))
+	s.Must(errors.Join(s.Service().Discover(s.Context(), []event.Change{{Bucket: worldtest.Bucket, Key: key, Removed: true}})...))
 }
 
 // tickAfter lets time pass, and returns the IDs of the jobs that one tick then runs, all of which must succeed.
 func (s stack) tickAfter(d time.Duration) []string {
 	s.Helper()
 	s.Advance(d)
-	ran, err := s.service().Tick(s.Context())
+	ran, err := s.Service().Tick(s.Context())
 	s.Must(err)
 	var ids []string
 	for _, run := range ran {
@@ -98,7 +89,7 @@ func (s stack) job(id string) jobs.Job {
 
 func (s stack) status(table string) schedule.TableStatus {
 	s.Helper()
-	status, err := s.service().Status(s.Context(), name(table))
+	status, err := s.Service().Status(s.Context(), name(table))
 	s.Must(err)
 	return status.Tables[0]
 }

@@ -3,6 +3,7 @@ package worldtest
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"hivescout/shared/layout"
 	"hivescout/shared/pipeline"
 	"hivescout/shared/record"
+	"hivescout/shared/schedule"
 	"hivescout/shared/state"
 	statememory "hivescout/shared/state/memory"
 	storememory "hivescout/shared/store/memory"
@@ -89,6 +91,13 @@ func (w *World) Pipeline() *pipeline.Pipeline {
 	return &pipeline.Pipeline{
 		Store: spiedStore{w.Store, w.Spy}, Catalog: spiedCatalog{w.Metastore, w.Spy}, State: spiedState{w.State, w.Spy}, Settings: w.Settings, Patience: time.Minute,
 		Now: w.Now,
+	}
+}
+
+// Service returns a new invocation of a function, with five minutes to run.
+func (w *World) Service() schedule.Service {
+	return schedule.Service{
+		Pipeline: w.Pipeline(), Watched: []layout.Layout{w.Layout()}, Rules: w.Rules, Deadline: w.Now().Add(5 * time.Minute), Log: slog.New(slog.DiscardHandler),
 	}
 }
 
