@@ -1,0 +1,252 @@
+package e2e
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v4"
+)
+
+// These tests hold template.yaml to what the emulator ignores, or does not enforce.
+
+// node is a part of the template. One that is absent has no YAML node.
+type node struct{ *yaml.Node }
+
+func readTemplate(t *testing.T) node {
+	t.Helper()
+	text, err := os.ReadFile("../template.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		t.Fatal(err)
+	}
+	return node{document.Content[0]}
+}
+
+func (n node) entries() map[string]node {
+	entries := map[string]node{}
+	for i := 0; n.Node != nil && n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		entries[n.Content[i].Value] = node{n.Content[i+1]}
+	}
+	return entries
+}
+
+func (n node) at(path ...string) node {
+	for _, key := range path {
+		n = n.entries()[key]
+	}
+	return n
+}
+
+// items takes a single value for a list of one, as IAM does.
+func (n node) items() []node {
+	if n.Node == nil {
+		return nil
+	}
+	if n.Kind != yaml.SequenceNode {
+		return []node{n}
+	}
+	var items []node
+	for _, item := range n.Content {
+		items = append(items, node{item})
+	}
+	return items
+}
+
+// String writes the node on one line, with its intrinsic functions.
+func (n node) String() string {
+	if n.Node == nil {
+		return ""
+	}
+	text := n.Value
+	var parts []string
+	switch n.Kind {
+	case yaml.SequenceNode:
+		for _, item := range n.items() {
+			parts = append(parts, item.String())
+		}
+		text = "[" + strings.Join(parts, ", ") + "]"
+	case yaml.MappingNode:
+		for _, key := range slices.Sorted(maps.Keys(n.entries())) {
+			parts = append(parts, key+": "+n.at(key).String())
+		}
+		text = "{" + strings.Join(parts, ", ") + "}"
+	}
+	if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
+		return n.Tag + " " + text
+	}
+	return text
+}
+
+func (n node) expect(t *testing.T, path, want string) {
+	t.Helper()
+	if got := n.at(strings.Split(path, ".")...).String(); got != want {
+		t.Errorf("%s is %q, want %q", path, got, want)
+	}
+}
+
+// functions returns the properties of each function.
+func functions(t *testing.T, template node) map[string]node {
+	t.Helper()
+	found := map[string]node{}
+	for name, resource := range template.at("Resources").entries() {
+		if resource.at("Type").String() == "AWS::Serverless::Function" {
+			found[name] = resource.at("Properties")
+		}
+	}
+	if len(found) == 0 {
+		t.Fatal("the template has no function")
+	}
+	return found
+}
+
+// grant is one action on one resource, with the template's condition for it.
+type grant struct{ action, resource, condition string }
+
+func grantsOf(t *testing.T, template, function node) []grant {
+	t.Helper()
+	roleName, isOwn := strings.CutPrefix(function.at("Role").String(), "!GetAtt ")
+	if !isOwn {
+		t.Fatal("a function has no role in the template, so its rights are unknown")
+	}
+	role := template.at("Resources", strings.TrimSuffix(roleName, ".Arn"), "Properties")
+	policies := role.at("Policies").items()
+	for _, arn := range role.at("ManagedPolicyArns").items() {
+		if arn.Tag != "!Ref" {
+			t.Fatalf("the policy %s is not in the template, so its rights are unknown", arn)
+		}
+		policies = append(policies, template.at("Resources", arn.Value, "Properties"))
+	}
+	var grants []grant
+	for _, policy := range policies {
+		for _, statement := range policy.at("PolicyDocument", "Statement").items() {
+			grants = append(grants, grantsIn(t, statement, "")...)
+		}
+	}
+	return grants
+}
+
+func grantsIn(t *testing.T, statement node, condition string) []grant {
+	t.Helper()
+	switch {
+	case statement.Tag == "!If":
+		branches := statement.items()
+		return append(grantsIn(t, branches[1], branches[0].Value), grantsIn(t, branches[2], "not "+branches[0].Value)...)
+	case statement.String() == "!Ref AWS::NoValue":
+		return nil
+	}
+	var grants []grant
+	for _, action := range statement.at("Action").items() {
+		for _, resource := range statement.at("Resource").items() {
+			grants = append(grants, grant{action.String(), resource.String(), condition})
+		}
+	}
+	if len(grants) == 0 {
+		t.Errorf("the statement %s does not list its actions and resources", statement)
+	}
+	return grants
+}
+
+func TestTemplateRequiresOnlyTheMetastore(t *testing.T) {
+	var required []string
+	for name, parameter := range readTemplate(t).at("Parameters").entries() {
+		if parameter.at("Default").Node == nil {
+			required = append(required, name)
+		}
+	}
+	if diff := cmp.Diff([]string{"MetastoreUri"}, required); diff != "" {
+		t.Errorf("parameters without a default (-want +got):\n%s", diff)
+	}
+}
+
+func TestTemplateRunsOnArmAndAmazonLinux2023(t *testing.T) {
+	template := readTemplate(t)
+	template.expect(t, "Parameters.Architecture.Default", "arm64")
+	template.expect(t, "Globals.Function.Architectures", "[!Ref Architecture]")
+	template.expect(t, "Globals.Function.Runtime", "provided.al2023")
+	for _, function := range functions(t, template) {
+		function.expect(t, "Architectures", "")
+		function.expect(t, "Runtime", "")
+	}
+}
+
+func TestTemplateJoinsAVPCOnlyWithSubnets(t *testing.T) {
+	template := readTemplate(t)
+	template.expect(t, "Parameters.SubnetIds.Default", "")
+	template.expect(t, "Conditions.InVpc", "!Not [!Equals [!Join [, !Ref SubnetIds], ]]")
+	template.expect(t, "Globals.Function.VpcConfig", "!If [InVpc, {SecurityGroupIds: !Ref SecurityGroupIds, SubnetIds: !Ref SubnetIds}, !Ref AWS::NoValue]")
+	for name, function := range functions(t, template) {
+		function.expect(t, "VpcConfig", "")
+		if !slices.Contains(grantsOf(t, template, function), grant{"ec2:CreateNetworkInterface", "*", "InVpc"}) {
+			t.Errorf("%s cannot join a VPC", name)
+		}
+	}
+}
+
+func TestTemplateLetsFunctionsOnlyReadS3(t *testing.T) {
+	template := readTemplate(t)
+	for name, function := range functions(t, template) {
+		for _, g := range grantsOf(t, template, function) {
+			if strings.HasPrefix(g.action, "s3:") && g.action != "s3:GetObject" && g.action != "s3:ListBucket" {
+				t.Errorf("%s may %s on %s", name, g.action, g.resource)
+			}
+		}
+	}
+}
+
+func TestTemplateGrantsNoWildcardBeyondNetworkInterfaces(t *testing.T) {
+	template := readTemplate(t)
+	for name, function := range functions(t, template) {
+		for _, g := range grantsOf(t, template, function) {
+			forInterfaces := g.condition == "InVpc" && strings.HasPrefix(g.action, "ec2:")
+			anyResource := strings.Contains(g.resource, "*") && g.resource != "!Sub ${DataBucket.Arn}/*"
+			if strings.Contains(g.action, "*") || anyResource && !forInterfaces {
+				t.Errorf("%s may %s on %s", name, g.action, g.resource)
+			}
+		}
+	}
+}
+
+func TestTemplateLetsThePollerUseTheQueue(t *testing.T) {
+	template := readTemplate(t)
+	discover := functions(t, template)["DiscoverFunction"]
+	discover.expect(t, "Events.Uploads.Properties.Queue", "!GetAtt EventQueue.Arn")
+	grants := grantsOf(t, template, discover)
+	for _, action := range []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"} {
+		if !slices.Contains(grants, grant{action, "!GetAtt EventQueue.Arn", ""}) {
+			t.Errorf("the poller may not %s", action)
+		}
+	}
+}
+
+func TestTemplateHidesAMessageForLongerThanTheFunctionRuns(t *testing.T) {
+	seconds := func(n node) int {
+		value, err := strconv.Atoi(n.String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	resources := readTemplate(t).at("Resources")
+	hidden, timeout := resources.at("EventQueue", "Properties", "VisibilityTimeout"), resources.at("DiscoverFunction", "Properties", "Timeout")
+	if seconds(hidden) <= seconds(timeout) {
+		t.Errorf("a message returns after %s seconds, while the function may run for %s", hidden, timeout)
+	}
+}
+
+func TestTemplateExpiresOldState(t *testing.T) {
+	readTemplate(t).expect(t, "Resources.StateTable.Properties.TimeToLiveSpecification", "{AttributeName: ttl, Enabled: true}")
+}
+
+func TestTemplateRetainsTheBucket(t *testing.T) {
+	template := readTemplate(t)
+	template.expect(t, "Resources.DataBucket.DeletionPolicy", "Retain")
+	template.expect(t, "Resources.DataBucket.UpdateReplacePolicy", "Retain")
+}
