@@ -326,10 +326,10 @@ Resources:
           - Effect: Allow
             Action: s3:GetObject
             Resource: !Sub ${DataBucket.Arn}/*
-          # The metastore creates a table's folder if it is missing, which is so only for partitions at the top of the bucket.
+          # The metastore creates a table's or partition's folder if it is missing, as an empty object whose key ends in a slash.
           - Effect: Allow
             Action: s3:PutObject
-            Resource: !Sub ${DataBucket.Arn}/_hivescout/*
+            Resource: !Sub ${DataBucket.Arn}/*/
 
 Outputs:
   DataBucket:

@@ -31,11 +31,14 @@ type Work struct {
 	Family record.Family
 	// BeforeCreate runs once a new table is enrolled, under its lease. An error stops the creation.
 	BeforeCreate func(context.Context) error
+	// OwnsAside says that the table being built aside is this runner's, from an earlier plan.
+	OwnsAside bool
 }
 
 // Done is what was written, also if an error then stopped the rest.
 type Done struct {
-	Action plan.Action
+	Action       plan.Action
+	StartedAside bool
 	// Added names the partitions that were registered.
 	Added []string
 	// Refused has a finding for each partition that the metastore will not take.
@@ -129,7 +132,7 @@ func (w *writer) apply(ctx context.Context, work Work) error {
 	case plan.Alter:
 		err = w.alter(ctx, *w.family.Table, *p.Table)
 	case plan.Rebuild:
-		err = w.rebuild(ctx, p)
+		err = w.rebuild(ctx, work)
 	}
 	if err != nil {
 		return err

@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/plan"
@@ -13,25 +15,31 @@ import (
 
 // rebuild makes the new table beside the old one, and swaps it in last. The table aside is its own record:
 // while it is Building the old table rules, and once it is Ready any runner finishes the swap.
-func (w *writer) rebuild(ctx context.Context, p plan.Plan) error {
+func (w *writer) rebuild(ctx context.Context, work Work) error {
+	p := work.Plan
 	aside := p.Table.Clone()
 	aside.Name = record.AsideName(w.family.Mark.Name)
 	aside.Parameters[record.RebuildProperty] = record.Building
-	if err := w.startAside(ctx, aside); err != nil {
+	if err := w.startAside(ctx, aside, work.OwnsAside); err != nil {
 		return err
 	}
-	if p.Carry {
-		if err := w.carryPartitions(ctx, aside, p.Withheld); err != nil {
-			return err
-		}
-	}
-	err := inBatches(ctx, w, p.Add, func(batch []plan.Partition) error { return w.add(ctx, aside, newPartitions(aside, batch)) })
+	w.done.StartedAside = true
+	missing, err := w.missingAside(ctx, aside, p)
 	if err != nil {
 		return err
 	}
-	if p.Carry && len(p.Add) > batchSize {
-		// Uploads had turns with the lease.
-		if err := w.catchUp(ctx, aside, p.Withheld); err != nil {
+	if err := inBatches(ctx, w, missing, func(names []string) error { return w.carry(ctx, aside, names) }); err != nil {
+		return err
+	}
+	if err := inBatches(ctx, w, p.Add, func(batch []plan.Partition) error { return w.add(ctx, aside, newPartitions(aside, batch)) }); err != nil {
+		return err
+	}
+	// Uploads may have had turns with the lease. What they added is carried without giving way again.
+	if missing, err = w.missingAside(ctx, aside, p); err != nil {
+		return err
+	}
+	for names := range slices.Chunk(missing, batchSize) {
+		if err := w.carry(ctx, aside, names); err != nil {
 			return err
 		}
 	}
@@ -48,11 +56,20 @@ func (w *writer) rebuild(ctx context.Context, p plan.Plan) error {
 	return w.swap(ctx)
 }
 
+// abandonedAfter is longer than any invocation, so that two runners do not take turns at destroying each other's work.
+const abandonedAfter = 6 * time.Minute
+
+// ErrRebuilding means that another runner is building a different new table. The work can be repeated when that is done.
+var ErrRebuilding = errors.New("another runner is rebuilding the table")
+
 // startAside goes on from an earlier attempt if that was for the same table.
-func (w *writer) startAside(ctx context.Context, aside catalog.Table) error {
+func (w *writer) startAside(ctx context.Context, aside catalog.Table, ownsOld bool) error {
 	old := w.family.Aside
 	if old != nil && isSameDefinition(*old, aside) {
 		return nil
+	}
+	if old != nil && !ownsOld && w.Leases.Now().Sub(time.Unix(int64(old.CreateTime), 0)) < abandonedAfter {
+		return ErrRebuilding
 	}
 	if err := w.drop(ctx, old); err != nil {
 		return err
@@ -77,35 +94,14 @@ func isSameDefinition(stored, wanted catalog.Table) bool {
 		}
 	}
 	return slices.EqualFunc(stored.Storage.Columns, wanted.Storage.Columns, catalog.Column.Equal) &&
-		recipe.ReadsAlike(stored.Storage, wanted.Storage) && recipe.SameColumns(stored.PartitionKeys, wanted.PartitionKeys)
+		recipe.SameColumns(stored.PartitionKeys, wanted.PartitionKeys)
 }
 
-// carryPartitions gives way between batches, and then catches up with what uploads added meanwhile.
-func (w *writer) carryPartitions(ctx context.Context, aside catalog.Table, withheld map[string]bool) error {
-	missing, err := w.missingAside(ctx, aside, withheld)
-	if err != nil {
-		return err
+// missingAside returns the partitions that are still to be carried over from the old table.
+func (w *writer) missingAside(ctx context.Context, aside catalog.Table, p plan.Plan) ([]string, error) {
+	if !p.Carry {
+		return nil, nil
 	}
-	if err := inBatches(ctx, w, missing, func(names []string) error { return w.carry(ctx, aside, names) }); err != nil || len(missing) <= batchSize {
-		return err
-	}
-	return w.catchUp(ctx, aside, withheld)
-}
-
-func (w *writer) catchUp(ctx context.Context, aside catalog.Table, withheld map[string]bool) error {
-	missing, err := w.missingAside(ctx, aside, withheld)
-	if err != nil {
-		return err
-	}
-	for names := range slices.Chunk(missing, batchSize) {
-		if err := w.carry(ctx, aside, names); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *writer) missingAside(ctx context.Context, aside catalog.Table, withheld map[string]bool) ([]string, error) {
 	names, err := w.Catalog.PartitionNames(ctx, aside.Database, w.family.Table.Name)
 	if err != nil {
 		return nil, err
@@ -114,7 +110,7 @@ func (w *writer) missingAside(ctx context.Context, aside catalog.Table, withheld
 	slices.Sort(carried)
 	return slices.DeleteFunc(names, func(name string) bool {
 		_, done := slices.BinarySearch(carried, name)
-		return done || withheld[name]
+		return done || p.Withheld[name]
 	}), err
 }
 
@@ -124,7 +120,7 @@ func (w *writer) carry(ctx context.Context, aside catalog.Table, names []string)
 		return err
 	}
 	for i := range partitions {
-		partitions[i].Storage = recipe.PartitionStorage(aside.Storage, partitions[i].Storage.Location)
+		partitions[i].Storage = recipe.Follow(partitions[i].Storage, w.family.Table.Storage, aside.Storage)
 	}
 	return w.held.Do(ctx, func(ctx context.Context) error {
 		return w.Catalog.AddPartitions(ctx, aside.Database, aside.Name, partitions)

@@ -18,16 +18,12 @@ func (w *writer) refresh(ctx context.Context, table catalog.Table, names []strin
 	if err != nil {
 		return err
 	}
-	partitions = slices.DeleteFunc(partitions, func(p catalog.Partition) bool {
-		// A partition in another format than its table is a person's work.
-		return p.Storage.SerDe.Library != table.Storage.SerDe.Library || recipe.ReadsAlike(table.Storage, p.Storage)
-	})
+	partitions = slices.DeleteFunc(partitions, func(p catalog.Partition) bool { return recipe.ReadsAlike(table.Storage, p.Storage) })
 	if len(partitions) == 0 {
 		return nil
 	}
-	wanted := recipe.PartitionStorage(table.Storage, "")
 	for i := range partitions {
-		partitions[i].Storage.Columns, partitions[i].Storage.SerDe = wanted.Columns, wanted.SerDe
+		partitions[i].Storage = recipe.Follow(partitions[i].Storage, table.Storage, table.Storage)
 	}
 	return w.held.Do(ctx, func(ctx context.Context) error {
 		return w.Catalog.AlterPartitions(ctx, table.Database, table.Name, partitions)

@@ -15,6 +15,7 @@ const (
 	NeedsCopy         Code = "needs-copy"
 	OverLimit         Code = "over-limit"
 	ArchivedFile      Code = "archived-file"
+	DeniedFile        Code = "denied-file"
 	Sampled           Code = "sampled"
 	HeaderAssumed     Code = "header-assumed"
 	RaggedRows        Code = "ragged-rows"
@@ -61,6 +62,7 @@ var codes = map[Code]struct {
 	NeedsCopy:         {Error, "Save the data as Parquet, as plain UTF-8 CSV, or as JSON with one object on each line."},
 	OverLimit:         {Error, "Write the data within the limit, or move the file out of the table's folder."},
 	ArchivedFile:      {Error, "Restore the object to a storage class that can be read, or move it out of the table's folder."},
+	DeniedFile:        {Error, "Give hivescout s3:GetObject on the object, and kms:Decrypt on its key if it has one. Then crawl the folder."},
 	Sampled:           {Warning, "If the rest may hold other values, set the column's type under `columns` in a rule."},
 	HeaderAssumed:     {Info, "If that is wrong, set `csv.header` in a rule."},
 	RaggedRows:        {Warning, "Give every row as many cells as the header has."},

@@ -17,7 +17,7 @@ const (
 )
 
 // Finding is one fact about an object, a folder or a table. Its JSON form is printed and stored, so fields are only ever added.
-type Finding struct {
+type Finding struct { //nolint:errname // It is a value first, and an error only on its way out of a reader.
 	Code     Code     `json:"code"`
 	Severity Severity `json:"severity"`
 	Object   string   `json:"object"`

@@ -55,6 +55,8 @@ func Read(ctx context.Context, s store.Store, o store.Object, opts Options) (Fil
 	switch failure := in.source.failure; {
 	case errors.Is(failure, store.ErrArchived):
 		err = finding.New(finding.ArchivedFile, "The object is archived, so engines cannot read it.")
+	case errors.Is(failure, store.ErrDenied):
+		err = finding.New(finding.DeniedFile, "Access to the object is denied, so its content is unknown.")
 	case failure != nil:
 		return File{}, fmt.Errorf("read %s: %w", uri, failure)
 	}

@@ -16,6 +16,11 @@ type Marker struct {
 // MarkerFolders are the folders, directly in a table's root, that hold markers. Hive ACID has none: its data folders are the markers.
 var MarkerFolders = []string{"_delta_log/", ".hoodie/", "metadata/"}
 
+const (
+	acidFolderEnd = `(?:_\d+)?(?:_v\d+)?/`
+	acidFile      = `(?:bucket_\d{5}|\d{6}_\d|_orc_acid_version)`
+)
+
 var markers = []struct {
 	format string
 	// hint spares most keys the expression.
@@ -24,9 +29,10 @@ var markers = []struct {
 }{
 	{"Delta Lake", "_delta_log/", regexp.MustCompile(`(?:^|/)(_delta_log/)`)},
 	{"Hudi", ".hoodie/", regexp.MustCompile(`(?:^|/)(\.hoodie/)`)},
-	{"Iceberg", "metadata/", regexp.MustCompile(`(?:^|/)(metadata/)(?:v?\d+(?:-[^/]*)?(?:\.gz)?\.metadata\.json(?:\.gz)?|version-hint\.text|snap-[^/]+\.avro)$`)},
-	{"Hive ACID", "delta_", regexp.MustCompile(`(?:^|/)((?:delete_)?delta_\d{7,}_\d{7,}(?:_\d+)?(?:_v\d+)?/)`)},
-	{"Hive ACID", "base_", regexp.MustCompile(`(?:^|/)(base_\d{7,}(?:_v\d+)?/)`)},
+	{"Iceberg", "metadata/", regexp.MustCompile(`(?:^|/)(metadata/)(?:(?:v\d+|0\d{4}(?:-[^/]*)?|\d{5,}-[0-9a-f-]{36})(?:\.gz)?\.metadata\.json(?:\.gz)?|version-hint\.text|snap-\d+-[^/]+\.avro)$`)},
+	// Write IDs are padded with zeros. One that is not could be a date, as in base_20240309, so it counts only over a file of Hive's.
+	{"Hive ACID", "delta_", regexp.MustCompile(`(?:^|/)((?:delete_)?delta_)(?:0\d{6}_\d{7,}` + acidFolderEnd + `|\d{7,}_\d{7,}` + acidFolderEnd + acidFile + `)`)},
+	{"Hive ACID", "base_", regexp.MustCompile(`(?:^|/)(base_)(?:0\d{6}` + acidFolderEnd + `|\d{7,}` + acidFolderEnd + acidFile + `)`)},
 }
 
 // MarkerOf reports whether the key is a marker.

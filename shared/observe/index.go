@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,12 +40,10 @@ func summarize(table catalog.Table) indexed {
 	return indexed{location: catalog.BareLocation(table.Storage.Location), mark: mark}
 }
 
-// A rule can put several of our tables under one location, so a marked table goes by its source.
+// A rule can put several of our tables under one location, so a marked table goes by its source, unless someone has moved it.
 func (i indexed) serves(target layout.Target) bool {
-	if i.mark.Source != "" {
-		return i.mark.Source == target.Source
-	}
-	return i.location == catalog.BareLocation(target.Location)
+	isAtHome := strings.HasPrefix(catalog.BareLocation(i.mark.Source)+"/", i.location+"/")
+	return i.mark.Source == target.Source || !isAtHome && i.location == catalog.BareLocation(target.Location)
 }
 
 func (x *Index) refresh(ctx context.Context, c catalog.Catalog, database string) error {

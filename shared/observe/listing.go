@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hivescout/shared/finding"
 	"hivescout/shared/layout"
 	"hivescout/shared/plan"
 	"hivescout/shared/store"
@@ -46,7 +47,10 @@ func (s *Sorter) Sort(entry store.Entry) (Sighting, bool) {
 		if s.layout.Ignores(root) || s.layout.Excludes(root) {
 			return Sighting{}, false
 		}
-		return Sighting{File: plan.File{Folder: s.folder(marker.Root)}, Marker: &marker}, true
+		folder := s.folder(marker.Root)
+		// A table does not read the folders that stray within it, so what they hold is no reason to drop it.
+		strays := folder.Problem != nil && folder.Problem.Code == finding.StrayFile && marker.Root != folder.Target.Root
+		return Sighting{File: plan.File{Folder: folder}, Marker: &marker}, !strays
 	}
 	if entry.Folder || entry.Size == 0 || s.layout.Ignores(entry.Key) {
 		return Sighting{}, false

@@ -3,7 +3,9 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"hivescout/shared/layout"
 	"hivescout/shared/plan"
 	"hivescout/shared/recipe"
+	"hivescout/shared/record"
 	"hivescout/shared/state"
 	"hivescout/shared/store"
 )
@@ -57,6 +60,8 @@ type Request struct {
 	Keys []string
 	// OnlyRemovals says that no file has come, so a table that was dropped stays dropped.
 	OnlyRemovals bool
+	// Suspects are files that kept the source from having a table. They are looked at only while it has none.
+	Suspects []string
 	// Folders may be new partitions.
 	Folders []string
 	// Listing is set by a crawl, which has listed the files already.
@@ -95,10 +100,25 @@ func (s *Session) Observe(ctx context.Context) (plan.Observation, error) {
 	if err := s.checkOwnership(ctx, &o); err != nil || o.Marker != nil || o.Foreign != nil {
 		return o, err
 	}
+	s.keepRule(&o)
 	if s.Listing != nil {
 		return o, s.takeListing(ctx, &o, s.Listing)
 	}
 	return o, s.followHints(ctx, &o)
+}
+
+// keepRule finds the rule of a table that was made under another watched prefix, to which its rule's path is relative.
+func (s *Session) keepRule(o *plan.Observation) {
+	if o.Family.Table == nil || s.Target.Rule.Path != nil {
+		return
+	}
+	if known, err := record.Read(*o.Family.Table); err == nil && known.Watched != s.Layout.Prefix {
+		original := s.Layout
+		original.Prefix = known.Watched
+		if target, found := original.TargetOf(s.Target.Source); found {
+			s.Target.Rule, o.Target.Rule = target.Rule, target.Rule
+		}
+	}
 }
 
 // Widen takes an observation to its next reach.
@@ -115,7 +135,27 @@ func (s *Session) Survey(ctx context.Context, o *plan.Observation) error {
 	if err != nil {
 		return err
 	}
-	return s.takeListing(ctx, o, listing)
+	if err := s.takeListing(ctx, o, listing); err != nil || !o.Complete || o.Family.Table == nil || len(o.Family.Table.PartitionKeys) == 0 {
+		return err
+	}
+	o.Elsewhere, err = s.hasPartitionElsewhere(ctx, o)
+	return err
+}
+
+// hasPartitionElsewhere looks at the registered partitions whose folders the listing lacks. With too many to look at, it assumes so.
+func (s *Session) hasPartitionElsewhere(ctx context.Context, o *plan.Observation) (bool, error) {
+	const most = 3000
+	table := o.Family.Table
+	names, err := s.Catalog.PartitionNames(ctx, table.Database, table.Name)
+	names = slices.DeleteFunc(names, func(name string) bool { return o.Partitions[name].Values != nil })
+	if err != nil || len(names) > most {
+		return true, err
+	}
+	unlisted, err := s.Catalog.Partitions(ctx, table.Database, table.Name, names)
+	root := catalog.BareLocation(s.Layout.Location(s.Target.Root)) + "/"
+	return slices.ContainsFunc(slices.AppendSeq(unlisted, maps.Values(o.Partitions)), func(p catalog.Partition) bool {
+		return !strings.HasPrefix(catalog.BareLocation(p.Storage.Location), root)
+	}), err
 }
 
 func (s *Session) takeListing(ctx context.Context, o *plan.Observation, listing *Listing) error {
@@ -146,7 +186,11 @@ func (s *Session) followHints(ctx context.Context, o *plan.Observation) error {
 	if err := s.listFolders(ctx, o, slices.DeleteFunc(folders, isKnown)); err != nil || o.Marker != nil {
 		return err
 	}
-	if err := s.addUnlisted(ctx, o, s.Keys); err != nil {
+	keys := s.Keys
+	if o.Suspected = o.Family.Table == nil && len(s.Suspects) > 0; o.Suspected {
+		keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(keys, s.Suspects))))
+	}
+	if err := s.addUnlisted(ctx, o, keys); err != nil {
 		return err
 	}
 	return s.read(ctx, o)

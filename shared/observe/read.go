@@ -150,7 +150,8 @@ func (s *Session) findWitnesses(ctx context.Context, o *plan.Observation) error 
 	}
 	o.Reach = plan.Witnessed
 	others := slices.DeleteFunc(listing.Files, func(f plan.File) bool {
-		return !f.IsCandidate() || s.contents[version{f.Key, f.ETag}] != nil || !recipe.SameColumns(f.Folder.Keys, o.Family.Table.PartitionKeys)
+		return !f.IsCandidate() || slices.Contains(s.Keys, f.Key) || slices.Contains(s.Folders, f.Folder.Prefix) ||
+			!recipe.SameColumns(f.Folder.Keys, o.Family.Table.PartitionKeys)
 	})
 	slices.SortStableFunc(others, func(a, b plan.File) int { return a.Modified.Compare(b.Modified) })
 	o.Witnesses = others[:min(len(others), maxWitnesses)]

@@ -36,7 +36,7 @@ type CrawlOptions struct {
 	ReadBefore time.Time
 	// Dropped has the sources whose table stays dropped if it is missing, as plan.Intent.Dropped says.
 	Dropped map[string]time.Time
-	// Resting has the sources to jump over.
+	// Resting is true for the sources to jump over, and false for those whose rest has ended, to which ReadBefore does not apply.
 	Resting map[string]bool
 	// Progress, if set, hears of files as they are listed and as they are dealt with. It is called from many goroutines.
 	Progress func(listed, done int)
@@ -51,6 +51,8 @@ type Crawled struct {
 	Outcomes []Outcome
 	// Cursor is where to go on, and empty if the crawl reached its end.
 	Cursor string
+	// Sources has each of which a file was listed.
+	Sources map[string]bool
 }
 
 // Crawl lists a prefix once and settles every table under it.
@@ -70,11 +72,11 @@ func (p *Pipeline) Crawl(ctx context.Context, l layout.Layout, options CrawlOpti
 	}
 	cursor, err := c.list(ctx)
 	_ = c.workers.Wait() // Failures are in the outcomes.
-	if err == nil && !p.DryRun {
+	if err == nil && !p.DryRun && ctx.Err() == nil {
 		err = c.clearVanished(ctx, cursor)
 	}
 	slices.SortStableFunc(c.outcomes, func(a, b Outcome) int { return strings.Compare(a.Source, b.Source) })
-	return Crawled{Outcomes: c.outcomes, Cursor: cursor}, err
+	return Crawled{Outcomes: c.outcomes, Cursor: cursor, Sources: c.visited}, err
 }
 
 type crawler struct {
@@ -248,8 +250,12 @@ func (c *crawler) begin(table *openTable) *observe.Session {
 	if at, dropped := c.options.Dropped[source]; dropped {
 		intent.Dropped = &at
 	}
+	readBefore := c.options.ReadBefore
+	if _, rested := c.options.Resting[source]; rested {
+		readBefore = time.Time{}
+	}
 	return c.observer.Begin(observe.Request{
-		Layout: c.layout, Target: table.target, Listing: table.listing, Intent: intent, ReadBefore: c.options.ReadBefore,
+		Layout: c.layout, Target: table.target, Listing: table.listing, Intent: intent, ReadBefore: readBefore,
 		// Files with findings are read whatever the budget, so that a crawl confirms or clears them.
 		Keys: keysOf(c.layout, source, c.reports[source].Ledger.Findings),
 	})

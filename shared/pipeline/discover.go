@@ -147,6 +147,9 @@ func (r *run) settleBatch(ctx context.Context, session *observe.Session, removed
 		return Outcome{Source: source, Err: fmt.Errorf("%s: %w", source, err)}
 	}
 	session.OnlyRemovals = len(removed) > 0 && len(session.Keys) == 0 && session.Marker == nil
+	const enoughSuspects = 2
+	suspects := keysOf(session.Layout, source, finding.Errors(report.Ledger.Findings))
+	session.Suspects = suspects[:min(len(suspects), enoughSuspects)]
 	addCures(session, report, removed)
 	if session.Keys = unique(session.Keys); session.OnlyRemovals && len(session.Keys) == 0 {
 		return Outcome{Source: source}

@@ -114,9 +114,12 @@ func (r *run) settle(ctx context.Context, session *observe.Session, report state
 			outcome.Err = fmt.Errorf("%s: panic: %v\n%s", outcome.Source, cause, debug.Stack())
 		}
 	}()
-	err := s.converge(ctx)
-	if err == nil && !r.DryRun {
-		err = r.saveFindings(ctx, report, s.observation.Scope(), s.outcome.Findings)
+	err := s.convergeAndReport(ctx, report)
+	if err == nil && !r.DryRun && s.observation.Reach == plan.Witnessed && slices.ContainsFunc(s.outcome.Findings, isConflict) {
+		// The removal of the table's last old file may have overtaken the finding, and so had nothing to cure.
+		if report, err = r.State.Report(ctx, report.Source); err == nil {
+			err = s.convergeAndReport(ctx, report)
+		}
 	}
 	if err != nil {
 		s.outcome.Err = fmt.Errorf("%s: %w", s.outcome.Source, err)
@@ -127,10 +130,22 @@ func (r *run) settle(ctx context.Context, session *observe.Session, report state
 // settlement is the rounds that one table takes.
 type settlement struct {
 	*run
-	session      *observe.Session
-	observation  plan.Observation
-	alterRefused bool
-	outcome      Outcome
+	session     *observe.Session
+	observation plan.Observation
+	outcome     Outcome
+	// What earlier rounds learned.
+	alterRefused            bool
+	refused                 *finding.Finding
+	mustSurvey, buildsAside bool
+}
+
+func isConflict(f finding.Finding) bool { return f.Code == finding.Conflict }
+
+func (s *settlement) convergeAndReport(ctx context.Context, report state.Report) error {
+	if err := s.converge(ctx); err != nil || s.DryRun {
+		return err
+	}
+	return s.saveFindings(ctx, report, s.observation.Scope(), s.outcome.Findings)
 }
 
 var errAgain = errors.New("the table needs another round")
@@ -160,8 +175,11 @@ func (s *settlement) plan(ctx context.Context) (plan.Plan, error) {
 	if o.Enrolled && s.session.OnlyRemovals {
 		o.Dropped = &time.Time{}
 	}
+	if err == nil && s.mustSurvey && o.Family.Table != nil && o.Marker == nil {
+		err = s.session.Survey(ctx, &o)
+	}
 	for err == nil {
-		o.AlterRefused = s.alterRefused
+		o.AlterRefused, o.Refused = s.alterRefused, s.refused
 		p := plan.Make(o, s.Settings)
 		switch listing := s.session.Listing; {
 		case p.NeedsMore:
@@ -188,7 +206,8 @@ func (s *settlement) pretend(p plan.Plan) {
 
 // apply returns errAgain if what it learned calls for a new plan.
 func (s *settlement) apply(ctx context.Context, p plan.Plan) error {
-	done, err := s.applier.Apply(ctx, apply.Work{Plan: p, Family: s.observation.Family, BeforeCreate: s.checkMarker})
+	done, err := s.applier.Apply(ctx, apply.Work{Plan: p, Family: s.observation.Family, BeforeCreate: s.checkMarker, OwnsAside: s.buildsAside})
+	s.buildsAside = s.buildsAside || done.StartedAside
 	s.outcome.Done.Added = append(s.outcome.Done.Added, done.Added...)
 	s.outcome.Plan.Partitions -= len(done.Refused)
 	s.outcome.Findings = append(s.outcome.Findings, done.Refused...)
@@ -201,10 +220,17 @@ func (s *settlement) apply(ctx context.Context, p plan.Plan) error {
 	s.session.Finish = s.session.Finish || p.RefreshAll
 	elsewhere, isElsewhere := errors.AsType[*apply.EnrolledElsewhereError](err)
 	switch {
-	case err == nil && p.Action == plan.Resume, errors.Is(err, apply.ErrStale):
+	case err == nil && (p.Action == plan.Resume || p.Afresh):
+		// A file that came after our listing was judged by the old table, which it may have fitted.
+		s.session.Listing, s.mustSurvey = nil, true
+		return errAgain
+	case errors.Is(err, apply.ErrStale):
 		return errAgain
 	case errors.Is(err, catalog.ErrIncompatible) && !s.alterRefused:
 		s.alterRefused = true
+		return errAgain
+	case errors.Is(err, catalog.ErrRefused) && s.observation.Family.Table != nil && s.refused == nil:
+		s.refused = new(finding.New(finding.Refused, "%v", err))
 		return errAgain
 	case errors.Is(err, catalog.ErrRefused):
 		s.refuse(finding.New(finding.Refused, "%v", err))

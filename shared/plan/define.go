@@ -24,7 +24,7 @@ func (p planner) define(f *fitting, action Action) Plan {
 		next.Watched = p.Target.Watched
 	}
 	columns := p.keepEdits(next.Columns, f)
-	plan := Plan{Action: action, Format: f.shape.Format, Findings: p.findings(f), Withheld: f.withheld}
+	plan := Plan{Action: action, Format: f.shape.Format, Findings: p.findings(f), Withheld: f.withheld, Afresh: action == Rebuild && !f.isLive}
 	next.Problems = p.record.Problems.Update(p.Scope(), finding.Errors(plan.Findings))
 	for _, found := range slices.Concat(declared.Findings, unsuitedTypes(f.shape.Format, declared.Columns, columns)) {
 		plan.Findings = append(plan.Findings, found.About(p.Target.Source))
@@ -56,8 +56,15 @@ func (p planner) define(f *fitting, action Action) Plan {
 	plan.Table = &table
 	plan.Carry = action == Rebuild && len(f.keys) > 0 && recipe.SameColumns(p.Family.Table.PartitionKeys, f.keys)
 	p.planPartitions(&plan, f)
-	if why, blocked := p.obstacle(plan); blocked {
+	why, blocked := p.obstacle(plan)
+	switch {
+	case blocked && p.Family.Table != nil && p.Refused == nil:
+		p.Refused = &why
+		return p.planLive()
+	case blocked:
 		return refusal(p.Observation, why)
+	case p.Refused != nil && !slices.ContainsFunc(plan.Findings, func(f finding.Finding) bool { return f.Code == finding.Refused }):
+		plan.Findings = append(plan.Findings, p.Refused.About(p.Target.Source))
 	}
 	return plan
 }
@@ -86,6 +93,9 @@ func (p planner) defineTable(f *fitting, columns []catalog.Column, action Action
 	if live := p.Family.Table; live != nil {
 		table = live.Clone()
 		table.Storage = p.keepStorageEdits(live.Storage, recipe.Storage(f.shape, columns, live.Storage.Location))
+		if p.Family.View != nil && !recipe.NeedsView(f.shape) {
+			takeViewEdits(&table, *p.Family.View)
+		}
 		before = withAll(recipe.Parameters(p.record.Shape), p.record.Properties)
 	}
 	if action != Alter {

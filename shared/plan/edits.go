@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hivescout/shared/catalog"
@@ -28,7 +29,7 @@ func (p planner) keepEdits(next []record.Column, f *fitting) []catalog.Column {
 	live := p.liveColumns()
 	switch {
 	case !f.isLive:
-		return keepEditsOfNamesakes(live, byName(p.record.Columns), next)
+		return p.keepEditsAfresh(live, next, f.shape.Format)
 	case f.shape.Format == schema.CSV:
 		return keepEditsByPosition(live, p.record.Columns, next)
 	default:
@@ -58,21 +59,50 @@ func noteKeptTypes(ours []record.Column, columns []catalog.Column) {
 	}
 }
 
-// keepEditsOfNamesakes is for a table made anew, whose columns and order are the files' alone.
-func keepEditsOfNamesakes(live []catalog.Column, before map[string]record.Column, next []record.Column) []catalog.Column {
+// keepEditsAfresh is for a table made anew, whose columns and order are the files' alone. An edit follows the name that we gave its column.
+func (p planner) keepEditsAfresh(live []catalog.Column, next []record.Column, format schema.Format) []catalog.Column {
 	var columns []catalog.Column
 	for _, ours := range next {
-		column := asColumn(ours)
-		if i := slices.IndexFunc(live, func(c catalog.Column) bool { return c.Name == ours.Name }); i >= 0 {
-			old, known := before[ours.Name]
-			if !known {
-				old.Type = live[i].Type
-			}
-			column = follow(live[i], old, ours)
+		was := slices.IndexFunc(p.record.Columns, func(c record.Column) bool { return c.Name == ours.Name })
+		is := slices.IndexFunc(live, func(c catalog.Column) bool { return c.Name == ours.Name })
+		if format == schema.CSV && p.record.Shape.Format == schema.CSV && was >= 0 && was < len(live) {
+			// Only a CSV column can be renamed and still be read.
+			is = was
 		}
-		columns = append(columns, column)
+		switch {
+		case is >= 0 && was >= 0:
+			columns = appendDistinct(columns, follow(live[is], p.record.Columns[was], ours))
+		case is >= 0:
+			columns = appendDistinct(columns, follow(live[is], record.Column{Type: live[is].Type}, ours))
+		case was < 0 || format == schema.CSV || p.record.Shape.Format == schema.CSV:
+			columns = appendDistinct(columns, asColumn(ours))
+		}
 	}
 	return columns
+}
+
+// appendDistinct numbers a name that a person has given to another column.
+func appendDistinct(columns []catalog.Column, column catalog.Column) []catalog.Column {
+	for n, base := 2, column.Name; slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Name == column.Name }); n++ {
+		column.Name = base + "_" + strconv.Itoa(n)
+	}
+	return append(columns, column)
+}
+
+// takeViewEdits moves what people set on a view to the table that takes its name.
+func takeViewEdits(table *catalog.Table, view catalog.Table) {
+	comment, columnComments := recipe.ViewComments(view)
+	for key, value := range view.Parameters {
+		if !record.IsOwnProperty(key) && key != "presto_view" && key != "comment" {
+			table.Parameters[key] = value
+		}
+	}
+	if comment != "" {
+		table.Parameters["comment"] = comment
+	}
+	for i, column := range table.Storage.Columns {
+		table.Storage.Columns[i].Comment = catalog.Truncate(cmp.Or(columnComments[column.Name], column.Comment), catalog.MaxColumnComment)
+	}
 }
 
 func keepEditsByPosition(live []catalog.Column, before, next []record.Column) []catalog.Column {
@@ -83,7 +113,7 @@ func keepEditsByPosition(live []catalog.Column, before, next []record.Column) []
 			columns[i] = follow(live[i], before[i], ours)
 		case i >= len(live) && len(next) > len(before):
 			// A column that a person dropped from the end returns only when a new one needs its place behind it.
-			columns = append(columns, asColumn(ours))
+			columns = appendDistinct(columns, asColumn(ours))
 		}
 	}
 	return columns

@@ -60,7 +60,7 @@ func stray(file File, f *fitting) finding.Finding {
 func (o Observation) Scope() finding.Scope {
 	scope := finding.Scope{Everything: o.Complete || o.Marker != nil || o.Foreign != nil, Objects: map[string]bool{}}
 	scope.Objects[o.Target.Source] = o.Family.Table != nil || o.Reach == Surveyed
-	scope.Objects[o.allFiles()] = o.Reach == Surveyed
+	scope.Objects[o.allFiles()] = o.Reach == Surveyed && !slices.ContainsFunc(o.Files, func(f File) bool { return f.Known })
 	for _, uri := range o.Gone {
 		scope.Objects[uri] = true
 	}

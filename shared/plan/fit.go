@@ -24,6 +24,8 @@ type fitting struct {
 	// isLive says that shape grew from a live table's, whose settled columns must stay.
 	isLive  bool
 	settled []string
+	// frozen is why the shape cannot change.
+	frozen *finding.Finding
 
 	shape    schema.Shape
 	folders  []folder
@@ -31,6 +33,8 @@ type fitting struct {
 	misfits  []finding.Finding
 	// anyFits says that some file fits the shape, or was not read and so may.
 	anyFits bool
+	// barred says that files of one format rule out a table over their folder, whatever other files it has.
+	barred bool
 }
 
 // folder is the candidate files of one partition, or of an unpartitioned table.
@@ -43,7 +47,7 @@ func (f *fitting) serves() bool { return len(f.folders) > 0 && f.shape.Format !=
 
 // fitLive grows the live table's shape.
 func (p planner) fitLive() *fitting {
-	f := &fitting{settings: p.settings, keys: p.Family.Table.PartitionKeys, format: p.record.Shape.Format, shape: p.record.Shape, isLive: true}
+	f := &fitting{settings: p.settings, keys: p.Family.Table.PartitionKeys, format: p.record.Shape.Format, shape: p.record.Shape, isLive: true, frozen: p.Refused}
 	declared, _ := recipe.Declare(f.shape, f.keys, f.settings) // Without a usable record nothing is settled.
 	for _, column := range declared.Columns {
 		if !column.Unsettled {
@@ -110,6 +114,7 @@ func (f *fitting) takeInWhole(whole folder) {
 	}
 	fit := len(whole.files) - len(misfits)
 	if misread > 0 || fit < len(misfits) || fit == unlike && f.format != schema.Parquet {
+		f.barred = misread > 0 && unlike == 0
 		f.reject(misfits, "the folder gets no table")
 		return
 	}
@@ -172,6 +177,9 @@ func (f *fitting) admit(shape schema.Shape, file File) (schema.Shape, error) {
 	merged, err := schema.Merge(shape, content.Shape)
 	if err != nil || merged.Equal(shape) {
 		return shape, err
+	}
+	if f.frozen != nil {
+		return shape, *f.frozen
 	}
 	declared, err := recipe.Declare(merged, f.keys, f.settings)
 	if err != nil {

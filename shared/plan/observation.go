@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hivescout/shared/catalog"
+	"hivescout/shared/finding"
 	"hivescout/shared/infer"
 	"hivescout/shared/layout"
 	"hivescout/shared/recipe"
@@ -41,6 +42,8 @@ type Observation struct {
 	// Complete says that Files is all that the source has.
 	Complete  bool
 	Witnesses []File
+	// Elsewhere says that a survey has not seen all of the table's data, as some partition lies outside its root.
+	Elsewhere bool
 	// Gone has the URIs of files that were looked for and no longer exist.
 	Gone []string
 	// Partitions are the registered ones among the folders of Files, by name.
@@ -49,13 +52,17 @@ type Observation struct {
 	Intent
 	// AlterRefused says that the metastore has refused this change of types, which leaves only a rebuild.
 	AlterRefused bool
-	Now          time.Time
+	// Refused says that the live table cannot be changed as the files ask, so that those which ask are misfits.
+	Refused *finding.Finding
+	Now     time.Time
 }
 
 // Intent is what the caller wants of a plan, beyond following the files.
 type Intent struct {
 	// Recheck says that the files looked for include those that had errors, so that their absence may allow a table.
 	Recheck bool
+	// Suspected says that the files looked for include some that kept the source from having a table.
+	Suspected bool
 	// Rebuild asks for a table made from the files alone, as if it had no history.
 	Rebuild bool
 	// Finish takes on a change of types that another runner began. An upload does not, so that it never waits for one.
@@ -97,4 +104,12 @@ func (o Observation) Serves(file File) bool {
 	}
 	_, registered := o.Partitions[file.Folder.Partition()]
 	return registered || len(file.Folder.Keys) == 0
+}
+
+// isUnseen reports whether the file may hold anything, for all we know.
+func (f File) isUnseen() bool {
+	if !f.IsCandidate() || f.Content == nil {
+		return f.IsCandidate()
+	}
+	return f.Content.Problem != nil && (f.Content.Problem.Code == finding.ArchivedFile || f.Content.Problem.Code == finding.DeniedFile)
 }

@@ -47,6 +47,8 @@ type Plan struct {
 	RefreshAll bool
 	// LeavesStale says that another runner's change of types has not reached every partition, and that this plan leaves it so.
 	LeavesStale bool
+	// Afresh says that a rebuild goes by the files alone, not by the old table.
+	Afresh bool
 	// Carry says that a rebuild keeps the old table's partitions, apart from those in Withheld.
 	Carry    bool
 	Withheld map[string]bool
@@ -118,11 +120,13 @@ func (p planner) planNew() Plan {
 	if p.StaysDropped() {
 		return refusal(p.Observation, finding.New(finding.TableDropped, "no table serves the files, since theirs was dropped"))
 	}
+	fresh := p.fitFresh()
 	cured := p.Recheck && !slices.ContainsFunc(p.Files, File.IsCandidate)
-	if p.Reach < Surveyed && (cured || slices.ContainsFunc(p.Files, File.isSound)) {
+	// If the files that ruled a table out still do, there is no need to read the rest again at every upload.
+	stillBarred := p.Suspected && fresh.barred
+	if p.Reach < Surveyed && !stillBarred && (cured || slices.ContainsFunc(p.Files, File.isSound)) {
 		return Plan{NeedsMore: true}
 	}
-	fresh := p.fitFresh()
 	if !fresh.serves() {
 		return Plan{Action: Keep, Format: fresh.format, Findings: p.findings(fresh)}
 	}
@@ -137,13 +141,21 @@ func (p planner) planLive() Plan {
 		}
 		p.Rebuild = true
 	}
+	if table := p.Family.Table; len(table.PartitionKeys) == 0 && !catalog.SameLocation(table.Storage.Location, p.Target.Location) {
+		return refusal(p.Observation, finding.New(finding.StrayFile, "no table reads the folder, since %s was moved to %q", table.Name, table.Storage.Location))
+	}
 	grown := p.fitLive()
+	if p.Refused != nil && p.record.Shape.Format != "" {
+		return p.define(grown, Alter)
+	}
 	partitionsAppeared := len(grown.keys) == 0 && slices.ContainsFunc(p.Files, func(f File) bool { return f.isSound() && len(f.Folder.Keys) > 0 })
 	outgrown := slices.ContainsFunc(p.Files, File.isSound) && !grown.anyFits && !slices.ContainsFunc(p.Witnesses, grown.fits)
 	if p.Reach < Surveyed && (p.Rebuild || partitionsAppeared || outgrown) {
 		return Plan{NeedsMore: true}
 	}
-	if p.Rebuild || partitionsAppeared || outgrown && p.Complete {
+	// What was not seen may need the old table's types and columns.
+	sawAll := p.Complete && !p.Elsewhere && !slices.ContainsFunc(p.Files, File.isUnseen)
+	if partitionsAppeared || (p.Rebuild || outgrown) && (sawAll || p.record.Shape.Format == "") {
 		if fresh := p.fitFresh(); fresh.serves() {
 			return p.define(fresh, Rebuild)
 		}

@@ -91,10 +91,38 @@ func PartitionStorage(table catalog.Storage, location string) catalog.Storage {
 	return storage
 }
 
-// ReadsAlike reports whether a partition decodes rows as its table does. Comments make no difference.
+// escapeParameters are the only serde parameters that change while the serde stays.
+var escapeParameters = []string{"escapeChar", "escape"}
+
+// ReadsAlike reports whether a partition has all that it should take from its table. One in another format is a person's work, and takes nothing.
 func ReadsAlike(table, partition catalog.Storage) bool {
-	return SameColumns(table.Columns, partition.Columns) && table.SerDe.Library == partition.SerDe.Library &&
-		maps.Equal(PartitionStorage(table, "").SerDe.Parameters, PartitionStorage(partition, "").SerDe.Parameters)
+	return table.SerDe.Library != partition.SerDe.Library || SameColumns(table.Columns, partition.Columns) &&
+		!slices.ContainsFunc(escapeParameters, func(key string) bool { return table.SerDe.Parameters[key] != partition.SerDe.Parameters[key] })
+}
+
+// Follow returns a partition's storage after its table's has changed from old to next. What a person set on the partition stays.
+func Follow(partition, old, next catalog.Storage) catalog.Storage {
+	if partition.SerDe.Library != old.SerDe.Library {
+		return partition
+	}
+	followed := PartitionStorage(next, partition.Location)
+	for key, value := range partition.SerDe.Parameters {
+		if value != old.SerDe.Parameters[key] && !slices.Contains(escapeParameters, key) {
+			if next.SerDe.Library != old.SerDe.Library {
+				// The parameter may mean nothing to the new serde.
+				return partition
+			}
+			followed.SerDe.Parameters = withEntry(followed.SerDe.Parameters, key, value)
+		}
+	}
+	return followed
+}
+
+func withEntry(parameters map[string]string, key, value string) map[string]string {
+	entries := map[string]string{}
+	maps.Copy(entries, parameters)
+	entries[key] = value
+	return entries
 }
 
 // SameColumns compares names and types.

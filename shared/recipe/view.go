@@ -48,7 +48,7 @@ func View(of ViewOf, replaced *catalog.Table) catalog.Table {
 	if replaced != nil {
 		view = replaced.Clone()
 	}
-	comment, columnComments := viewComments(view)
+	comment, columnComments := ViewComments(view)
 	definition := trinoView{
 		Catalog: of.TrinoCatalog, Schema: of.Raw.Database, RunAsInvoker: true, Comment: cmp.Or(comment, of.Raw.Parameters["comment"]),
 	}
@@ -65,8 +65,8 @@ func View(of ViewOf, replaced *catalog.Table) catalog.Table {
 	return view
 }
 
-// viewComments finds comments where Hive puts them, and inside the original text, where Trino does.
-func viewComments(view catalog.Table) (string, map[string]string) {
+// ViewComments finds comments where Hive puts them, and inside the original text, where Trino does.
+func ViewComments(view catalog.Table) (string, map[string]string) {
 	comments := map[string]string{}
 	for _, column := range view.Storage.Columns {
 		comments[column.Name] = column.Comment

@@ -9,12 +9,14 @@ import (
 	"time"
 )
 
-// Every other error from a Store is an outage or a missing right, and worth a retry.
+// Every other error from a Store is an outage, and worth a retry.
 var (
 	// ErrNotFound means that the object does not exist. A missing bucket is not this error.
 	ErrNotFound = errors.New("no such object")
 	// ErrChanged means that the object was overwritten after it was listed.
 	ErrChanged = errors.New("object changed while it was read")
+	// ErrDenied means that we may not read the object, as when it is under a KMS key.
+	ErrDenied = errors.New("access denied")
 	// ErrArchived means that the object must be restored before it can be read.
 	ErrArchived = errors.New("object is archived")
 )

@@ -25,7 +25,7 @@ func explain(err error, bucket, rights string) error {
 	case "NoSuchBucket":
 		return fmt.Errorf("the bucket %q does not exist: %w", bucket, err)
 	case "AccessDenied", "Forbidden":
-		return fmt.Errorf("access denied (this needs %s): %w", rights, err)
+		return fmt.Errorf("%w (this needs %s): %w", store.ErrDenied, rights, err)
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken":
 		return fmt.Errorf("the AWS credentials are wrong or have expired: %w", err)
 	case "PermanentRedirect", "MovedPermanently", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException":
