@@ -13,7 +13,7 @@ LOCALSTACK := go run ./localstack
 GOLANGCI_LINT ?= go tool -modfile=tools/go.mod golangci-lint
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build integration' .)))
 
-.PHONY: help build demo up down test test-unit test-race test-integration lint generate
+.PHONY: help build demo up down test test-unit test-race test-integration test-scale lint generate
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -42,11 +42,15 @@ test-race: ## Run those with the race detector
 test-integration: ## Run the tests that need the local stack
 	$(LOCALSTACK) run -- go test -tags integration -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
 
+test-scale: ## Sync a million partitions in memory, and 50,000 on a real metastore
+	go test -tags scale -count=1 -timeout 30m -v -run AMillion ./shared/schedule
+	$(LOCALSTACK) run -- go test -tags integration,scale -count=1 -timeout 90m -v -run AtScale ./e2e
+
 lint: ## Check the Go code, the modules, the template and the CI script
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run: gofmt -w" $$unformatted; exit 1; }
 	go mod tidy -diff
 	go -C tools mod tidy -diff
-	go vet -tags integration ./...
+	go vet -tags integration,scale ./...
 	$(GOLANGCI_LINT) run
 	$(LOCALSTACK) lint template
 	$(LOCALSTACK) lint shell .ci/run

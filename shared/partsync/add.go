@@ -20,8 +20,6 @@ const (
 	parallelProbes  = 24
 	maxStrays       = 1000
 	maxProbesInARow = 30
-	// The clock is also read after this many folders that needed nothing.
-	foldersPerLook = 1000
 )
 
 // visitFolders lists from where the pass stands. It leaves the last few new folders waiting in toAdd.
@@ -50,7 +48,7 @@ func (r *run) follow(ctx context.Context, route scan.Route) error {
 		probes += len(r.toProbe)
 		return r.probeFolders(ctx)
 	}
-	visited, newInARow := 0, 0
+	newInARow := 0
 	for folder, err := range r.scanner.Folders(ctx, route) {
 		if err != nil {
 			return err
@@ -61,9 +59,8 @@ func (r *run) follow(ctx context.Context, route scan.Route) error {
 		} else {
 			newInARow = 0
 		}
-		visited++
 		isFull, turnsFlat := len(r.toProbe)+len(r.toAdd) >= addBatch, newInARow == maxProbesInARow
-		if !isFull && !turnsFlat && (visited%foldersPerLook != 0 || !r.OutOfTime()) {
+		if !isFull && !turnsFlat && !r.OutOfTime() {
 			continue
 		}
 		if err := probe(); err != nil {
@@ -96,13 +93,17 @@ func (r *run) visit(folder scan.Folder) {
 	name := r.nameOf(folder.Values)
 	key := memo.KeyOf(name)
 	stands, note := r.standing[key], r.Memo.Notes[key]
-	if stands.met {
+	isEmpty := folder.Contents != nil && folder.Contents.Newest.IsZero()
+	if stands.met || r.audit.liesApart(key, folder) {
+		if isEmpty {
+			return
+		}
 		folder.Stray = new(finding.New(finding.BadPath, "another folder also spells the partition %q, which can have only one", name))
 		r.noteStray(folder)
 		return
 	}
 	note.Flags = note.Flags&^elsewhere | seen
-	r.standing[key], r.Memo.Notes[key] = standing{registered: stands.registered, met: true}, note
+	r.standing[key], r.Memo.Notes[key] = standing{registered: stands.registered, met: !isEmpty}, note
 	switch {
 	case !stands.registered && r.policy.ByValue && r.policy.Expired(r.table.PartitionKeys, folder.Values, note.Time(), r.Now()):
 	case folder.Contents != nil:
@@ -174,8 +175,7 @@ func (r *run) judgeFolder(key memo.Key, folder scan.Folder) {
 	case r.standing[key].registered, folder.Contents.Newest.IsZero(), r.isTooOld(folder.Contents.Newest):
 	case isWithheld:
 		// Its files were found wanting, and none has come since.
-		note.Flags |= doubtful
-		r.Memo.Notes[key] = note
+		r.doubt(key)
 	default:
 		r.toAdd = append(r.toAdd, folder)
 	}
@@ -196,6 +196,14 @@ func (r *run) remember(key memo.Key, contents scan.Contents) memo.Note {
 }
 
 func (r *run) addFolders(ctx context.Context) error {
+	if len(r.toAdd) > 0 && r.Adopt == nil {
+		if err := r.auditUpTo(ctx, auditBeforeAdd); err != nil {
+			return err
+		}
+	}
+	if r.audit != nil {
+		r.spare(func(folder scan.Folder) bool { return r.audit.taken[folder.Prefix] })
+	}
 	folders := r.toAdd
 	if r.toAdd = nil; len(folders) == 0 {
 		return nil
@@ -213,13 +221,13 @@ func (r *run) addFolders(ctx context.Context) error {
 	slices.Sort(added)
 	for _, folder := range folders {
 		name := r.nameOf(folder.Values)
-		note := r.Memo.Notes[memo.KeyOf(name)]
-		if _, isAdded := slices.BinarySearch(added, name); isAdded {
+		key := memo.KeyOf(name)
+		if _, isAdded := slices.BinarySearch(added, name); !isAdded {
+			r.doubt(key)
+		} else if note := r.Memo.Notes[key]; note.Count > 0 {
 			note.Count = 0
-		} else {
-			note.Flags |= doubtful
+			r.Memo.Notes[key] = note
 		}
-		r.Memo.Notes[memo.KeyOf(name)] = note
 	}
 	return nil
 }

@@ -138,15 +138,14 @@ func (r *run) probeEach(ctx context.Context, partitions []catalog.Partition) ([]
 	return contents, failures
 }
 
-// spareKnownFolders keeps a folder that is some partition's location from being added again, which would show its rows twice,
-// and from being called a stray.
+// spareKnownFolders keeps a folder that holds a partition located elsewhere from being added, and from being called a stray.
 func (r *run) spareKnownFolders(found missing) {
 	slices.Sort(found.folders)
 	isKnown := func(folder scan.Folder) bool {
 		i, _ := slices.BinarySearch(found.folders, folder.Prefix)
 		return i < len(found.folders) && strings.HasPrefix(found.folders[i], folder.Prefix)
 	}
-	r.toAdd = slices.DeleteFunc(r.toAdd, isKnown)
+	r.spare(isKnown)
 	if r.strays = slices.DeleteFunc(r.strays, isKnown); !found.isPartial {
 		r.reportStrays()
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"hivescout/shared/layout"
 	"hivescout/shared/scan"
@@ -17,6 +18,8 @@ type Costs struct {
 	Folders int `json:"folders"`
 	Flat    int `json:"flat"`
 	Walk    int `json:"walk"`
+	// At is when Flat was last seen, as opposed to carried over a walk.
+	At time.Time `json:"at"`
 }
 
 const (
@@ -26,11 +29,15 @@ const (
 	maxCuts = 300
 	// A second sample guards against a table whose first partitions are unlike the rest, where one more request is small change.
 	worthSecondSample = 8
+	// Walks see no files. After this long one takes a sample again, and looks into dailyRechecks expired folders, however short it is itself.
+	blindFor      = 24 * time.Hour
+	dailyRechecks = 20
 )
 
 func (r *run) chooseRoute(ctx context.Context) (scan.Route, error) {
 	if r.pass.After == "" {
-		if r.costs.Flat == 0 {
+		r.isDaily = r.costs.Flat > 0 && r.Now().Sub(r.costs.At) > blindFor
+		if r.costs.Flat == 0 || r.isDaily && r.costs.Walk < r.costs.Flat {
 			if err := r.estimateCosts(ctx); err != nil {
 				return scan.Route{}, err
 			}
@@ -68,7 +75,7 @@ func (r *run) estimateCosts(ctx context.Context) error {
 		walk.Add(name)
 	}
 	folders := len(r.names)
-	r.costs = Costs{Folders: folders, Walk: max(walk.Requests, 1), Flat: 1}
+	r.costs = Costs{Folders: folders, Walk: max(walk.Requests, 1), Flat: 1, At: r.Now()}
 	if leastFlat := (folders + store.PageSize - 1) / store.PageSize; r.Forgetful && !r.policy.ByAge() && folders > 0 && walk.Requests <= leastFlat {
 		// No flat listing can beat this walk, and no later run would gain by a sample.
 		r.costs.Flat = walk.Requests + 1
@@ -93,11 +100,12 @@ func (r *run) estimateCosts(ctx context.Context) error {
 }
 
 func (r *run) measuredCosts() Costs {
-	costs := Costs{Folders: r.pass.Folders, Walk: max(r.pass.WalkCost.Requests, 1), Flat: max(r.pass.Listings, 1)}
+	costs := Costs{Folders: r.pass.Folders, Walk: max(r.pass.WalkCost.Requests, 1), Flat: max(r.pass.Listings, 1), At: r.Now()}
 	if r.pass.Mixed {
 		costs.Flat = 0
 	} else if r.pass.Walk {
 		// A walk sees no files, so it takes each folder to be as full as they were.
+		costs.At = r.costs.At
 		costs.Walk, costs.Flat = max(costs.Walk, r.pass.Listings), max(r.costs.Flat*costs.Folders/max(r.costs.Folders, 1), 1)
 	}
 	return costs
@@ -191,5 +199,9 @@ func (r *run) planRechecks() rechecks {
 	}
 	// An expired folder is listed to its end, which takes more pages the fuller the folders are.
 	pagesEach := 1 + 2*r.costs.Flat/max(r.costs.Folders, 1)
-	return rechecks{doubtful: newRation(forDoubts, doubts), expired: newRation((spare-forDoubts)/pagesEach, expired)}
+	forExpired := (spare - forDoubts) / pagesEach
+	if r.isDaily {
+		forExpired = max(forExpired, dailyRechecks)
+	}
+	return rechecks{doubtful: newRation(forDoubts, doubts), expired: newRation(forExpired, expired)}
 }

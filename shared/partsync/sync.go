@@ -49,6 +49,8 @@ type Progress struct {
 
 // Pass is one look at every folder, which may take several runs.
 type Pass struct {
+	// Began is also in the memo, which tells whether the memo's marks are this pass's.
+	Began time.Time `json:"began"`
 	// Location tells whether the table is still the one that the pass began on.
 	Location string `json:"location"`
 	Walk     bool   `json:"walk,omitempty"`
@@ -89,6 +91,9 @@ const (
 	elsewhere
 )
 
+// passKey is no partition's, as it has no equals sign.
+var passKey = memo.KeyOf("pass")
+
 var errOutOfTime = errors.New("out of time")
 
 type run struct {
@@ -98,12 +103,14 @@ type run struct {
 	scanner *scan.Scanner
 	pass    Pass
 	costs   Costs
+	isDaily bool
 
 	// names are the partitions as the run found them, sorted, and keys has the memo key of each.
 	names []string
 	keys  []memo.Key
 	// standing has the registered partitions, and the folders met in this run.
 	standing map[memo.Key]standing
+	audit    *audit
 	rechecks rechecks
 	toProbe  []scan.Folder
 	toAdd    []scan.Folder
@@ -117,10 +124,11 @@ type standing struct{ registered, met bool }
 // After an error the tally is still true, and the progress is the earlier one.
 func (s Sync) Run(ctx context.Context, earlier Progress) (Tally, Progress, error) {
 	r := &run{Sync: s, table: *s.Family.Table, costs: earlier.Costs}
-	r.pass.Location = r.table.Storage.Location
-	if earlier.Pass != nil && earlier.Pass.Location == r.pass.Location {
-		r.pass = *earlier.Pass
+	r.pass.Location, r.pass.Began = r.table.Storage.Location, s.Now().Truncate(time.Second)
+	if pass := earlier.Pass; pass != nil && pass.Location == r.pass.Location && s.Memo.Notes[passKey].Time().Equal(pass.Began) {
+		r.pass = *pass
 	}
+	s.Memo.Notes[passKey] = memo.Note{Flags: elsewhere}.WithTime(r.pass.Began)
 	var err error
 	if r.policy, err = retention.Of(r.table.Parameters); err != nil {
 		r.report(finding.New(finding.BadProperty, "%v; no partition expires", err))
@@ -150,10 +158,15 @@ func (r *run) run(ctx context.Context) error {
 			r.Memo.Notes[key] = note
 		}
 	}
-	if !r.pass.Listed {
-		if err := r.visitFolders(ctx); err != nil {
-			return err
-		}
+	limit := auditAlways
+	if r.ByHand {
+		limit = auditByHand
+	}
+	if err := r.auditUpTo(ctx, limit); err != nil {
+		return err
+	}
+	if err := r.visitFolders(ctx); err != nil {
+		return err
 	}
 	// Only a listing that reached its end gets this far, so one that failed is never taken for folders that are gone.
 	missing, err := r.findMissing(ctx)

@@ -69,7 +69,8 @@ func (s *started) run(ctx context.Context, t task) {
 	defer close(s.batches)
 	var batch []Folder
 	s.err = t(ctx, func(folder Folder) bool {
-		if batch = append(batch, folder); len(batch) < batchSize {
+		// A consumer with nothing to do gets each folder at once, so that it can stop between two large ones.
+		if batch = append(batch, folder); len(batch) < batchSize && len(s.batches) > 0 {
 			return true
 		}
 		full := batch

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"hivescout/shared/jobs"
@@ -67,10 +68,16 @@ func (s Service) runCrawl(ctx context.Context, job jobs.Job, outOfTime func() bo
 		return jobs.Result{Err: err}
 	}
 	crawled, err := s.Crawl(ctx, l, options)
+	// The last tables may have run into the deadline. Once they have jobs of their own, the cursor can pass them.
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
 	for _, outcome := range crawled.Outcomes {
 		if followErr := s.followCrawl(ctx, l, work, outcome); err == nil {
 			err = followErr
 		}
+	}
+	if err == nil && !work.Once && work.Cursor == "" && crawled.Cursor == "" {
+		err = s.forgetEmptied(ctx, l, crawled)
 	}
 	if err != nil {
 		return jobs.Result{Err: err}
@@ -101,16 +108,36 @@ func (s Service) crawlOptions(ctx context.Context, work crawlWork, outOfTime fun
 		options.ReadBefore = work.ReadBefore.Add(-uploadSlack)
 	}
 	for source, large := range work.Large {
-		options.Resting[source] = large.RestUntil.After(work.Began)
+		if !large.RestUntil.IsZero() {
+			options.Resting[source] = large.RestUntil.After(work.Began)
+		}
 	}
-	// A table with a job has existed, so if it is missing now, someone dropped it.
+	dropped, err := s.droppedTables(ctx)
+	if err != nil {
+		return options, err
+	}
+	for source, table := range dropped {
+		options.Dropped[source] = table.At
+	}
+	// A table with a job has existed, so if it is missing now, someone dropped it since its last sync.
 	all, err := s.board().All(ctx)
 	for _, job := range all {
 		if table := jobs.WorkOf[syncWork](job); job.Kind() == syncKind && table.Source != "" {
-			options.Dropped[table.Source] = table.Dropped
+			options.Dropped[table.Source] = time.Time{}
 		}
 	}
 	return options, err
+}
+
+// forgetEmptied forgets the dropped tables of which a whole crawl found no file.
+func (s Service) forgetEmptied(ctx context.Context, l layout.Layout, crawled pipeline.Crawled) error {
+	dropped, err := s.droppedTables(ctx)
+	for source := range dropped {
+		if err == nil && strings.HasPrefix(source, l.SourceBase+l.Prefix) && !crawled.Sources[source] {
+			err = s.forgetDropped(ctx, source)
+		}
+	}
+	return err
 }
 
 // followCrawl gives a table that failed a crawl of its own, so that it holds up no other.
@@ -192,6 +219,8 @@ func (s Service) CrawlNow(ctx context.Context, bucket, prefix string, options pi
 		options.OutOfTime = s.after(workingShare)
 	}
 	crawled, err := s.Crawl(ctx, l, options)
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
 	for _, outcome := range crawled.Outcomes {
 		if followErr := s.followUp(ctx, outcome); err == nil {
 			err = followErr

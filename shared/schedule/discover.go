@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
@@ -36,7 +35,6 @@ const (
 	maxPending = 100
 	// A job takes this many changes between two looks at the clock.
 	changesPerStep = 10
-	handOffTimeout = 5 * time.Second
 )
 
 // Discover deals with a batch of changes, and hands what it cannot finish to jobs.
@@ -44,7 +42,7 @@ const (
 func (s Service) Discover(ctx context.Context, changes []event.Change) []error {
 	errs := s.discover(ctx, changes)
 	// The time may be up by now, which is one of the reasons to be here.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOffTimeout)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	failed := map[string][]int{}
 	for i, err := range errs {
@@ -71,7 +69,7 @@ func (s Service) Discover(ctx context.Context, changes []event.Change) []error {
 // discover follows up under a context of its own, since tables that were made need their jobs even if the time ran out.
 func (s Service) discover(ctx context.Context, changes []event.Change) []error {
 	discovery := s.Pipeline.Discover(ctx, s.Watched, changes)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOffTimeout)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	followErrs := map[string]error{}
 	for _, outcome := range discovery.Outcomes {

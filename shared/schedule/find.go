@@ -1,8 +1,8 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"hivescout/shared/catalog"
@@ -11,7 +11,6 @@ import (
 	"hivescout/shared/memo"
 	"hivescout/shared/observe"
 	"hivescout/shared/record"
-	"hivescout/shared/state"
 )
 
 const (
@@ -103,12 +102,16 @@ func (f *finder) scheduleEnrolled(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	dropped, err := f.droppedTables(ctx)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if name := (TableName{entry.Database, entry.Name}); !f.scheduled[syncID(name)] {
-			if err := f.scheduleOwn(ctx, name, entry.Source); err != nil {
+		// An entry is made before its table, which may never have come to be, so the metastore has the last word.
+		if _, isDropped := dropped[entry.Source]; !isDropped && !f.scheduled[syncID(TableName{entry.Database, entry.Name})] {
+			if err := f.eachScheduled(ctx, entry.Database, record.FamilyNames(entry.Name), f.scheduler(ctx)); err != nil {
 				return err
 			}
-			f.scheduled[syncID(name)] = true
 		}
 	}
 	return nil
@@ -128,6 +131,8 @@ func (f *finder) namesToRead(ctx context.Context, database string) ([]string, er
 		full := database + "." + name
 		f.listed[memo.KeyOf(full)] = true
 		if f.scheduled[syncID(table)] {
+			// Should the job end, whatever has the name then is new.
+			delete(f.known.Notes, memo.KeyOf(full))
 			return true
 		}
 		if _, known := f.known.Notes[memo.KeyOf(full)]; !known {
@@ -141,22 +146,40 @@ func (f *finder) namesToRead(ctx context.Context, database string) ([]string, er
 	}), err
 }
 
+// read halves a batch that fails while the metastore is up, so that one table which it cannot give hides no other.
 func (f *finder) read(ctx context.Context, database string, names []string) error {
-	err := f.eachScheduled(ctx, database, names, func(name TableName, family record.Family) error {
-		if family.Mark.Source != "" {
-			return f.scheduleOwn(ctx, name, family.Mark.Source)
-		}
-		if err := f.noteLocation(ctx, *family.Table); err != nil {
+	tables, err := f.Catalog.Tables(ctx, database, names)
+	if err != nil {
+		if _, outage := f.Catalog.TableNames(ctx, database); outage != nil {
 			return err
 		}
-		return f.board().Ensure(ctx, syncID(name), f.Now(), syncWork{Database: name.Database, Table: name.Name})
-	})
-	if err == nil {
-		for _, name := range names {
-			f.known.Notes[memo.KeyOf(database+"."+name)] = memo.Note{}
+		if half := len(names) / 2; half > 0 {
+			return cmp.Or(f.read(ctx, database, names[:half]), f.read(ctx, database, names[half:]))
 		}
+		f.Log.WarnContext(ctx, "table skipped", "table", database+"."+names[0], "error", err)
 	}
-	return err
+	if err := f.pickScheduled(tables, f.scheduler(ctx)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		f.known.Notes[memo.KeyOf(database+"."+name)] = memo.Note{}
+	}
+	return nil
+}
+
+func (f *finder) scheduler(ctx context.Context) func(TableName, record.Family) error {
+	return func(name TableName, family record.Family) error {
+		if f.scheduled[syncID(name)] = true; family.Mark.Source != "" {
+			return f.scheduleOwn(ctx, name, family.Mark.Source)
+		}
+		// This lets an event find the table, in whichever database it is.
+		if location := catalog.BareLocation(family.Table.Storage.Location); location != "" {
+			if err := f.putDocument(ctx, observe.LocationShelf, location, name.String()); err != nil {
+				return err
+			}
+		}
+		return f.board().Ensure(ctx, syncID(name), f.Now(), syncWork{Database: name.Database, Table: name.Name})
+	}
 }
 
 // eachScheduled reads tables, and calls do for those that the schedule covers.
@@ -166,30 +189,24 @@ func (s Service) eachScheduled(ctx context.Context, database string, names []str
 		if err != nil {
 			return err
 		}
-		for _, table := range tables {
-			family := record.Foreign(table)
-			if mark, _ := record.MarkOf(table); mark.Installation == s.Settings.Installation {
-				family.Mark = mark
-			}
-			if table.Type != catalog.View && s.isScheduled(family) {
-				if err := do(nameOf(family), family); err != nil {
-					return err
-				}
-			}
+		if err := s.pickScheduled(tables, do); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// noteLocation lets an event find the table, in whichever database it is.
-func (s Service) noteLocation(ctx context.Context, table catalog.Table) error {
-	document, err := s.State.Document(ctx, observe.LocationShelf, catalog.BareLocation(table.Storage.Location))
-	if name := table.Database + "." + table.Name; err == nil && document.Body != name && document.ID != "" {
-		document.Body = name
-		_, err = s.State.SaveDocument(ctx, document)
+func (s Service) pickScheduled(tables []catalog.Table, do func(TableName, record.Family) error) error {
+	for _, table := range tables {
+		family := record.Foreign(table)
+		if mark, _ := record.MarkOf(table); mark.Installation == s.Settings.Installation {
+			family.Mark = mark
+		}
+		if table.Type != catalog.View && s.isScheduled(family) {
+			if err := do(nameOf(family), family); err != nil {
+				return err
+			}
+		}
 	}
-	if errors.Is(err, state.ErrStale) {
-		return nil
-	}
-	return err
+	return nil
 }

@@ -181,9 +181,9 @@ func TestASyncThatRunsOutOfTimeGoesOnInLaterTicks(t *testing.T) {
 	s := newStack(t)
 	s.tickAfter(0)
 	s.foreign("t", []string{"d string"})
-	s.fill("t", 5000)
-	s.register("t", "s3a://lake/t/d=gone", "gone")
-	s.register("t", "s3a://lake/t/d=00001", "00001")
+	s.fill(5000)
+	s.register("s3a://lake/t/d=gone", "gone")
+	s.register("s3a://lake/t/d=00001", "00001")
 	s.hurry("AddPartitions")
 	s.tickAfter(interval)
 	ticks := 1
@@ -232,7 +232,7 @@ func TestACrawlThatRunsOutOfTimeGoesOnInLaterTicks(t *testing.T) {
 func TestARerunCompletesASyncThatWasCutHalfway(t *testing.T) {
 	s := newStack(t)
 	s.foreign("t", []string{"d string"})
-	s.fill("t", 4000)
+	s.fill(4000)
 	var adds atomic.Int32
 	s.Spy.After = func(call string) error {
 		if call == "AddPartitions" && adds.Add(1) == 10 {

@@ -62,6 +62,15 @@ func (s Service) after(share float64) func() bool {
 	return func() bool { return s.Now().After(limit) }
 }
 
+// withGrace is for what must be recorded even if the time has run out.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	const grace = 5 * time.Second
+	if deadline, limited := ctx.Deadline(); ctx.Err() == nil && (!limited || time.Until(deadline) > grace) {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), grace)
+}
+
 // The shares of an invocation after which no job is claimed, and after which a job takes no further step. The rest is for the last step.
 const (
 	claimingShare = 0.4

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -101,15 +102,20 @@ func (s Service) statusFromState(ctx context.Context, status *Status, _ TableNam
 	for _, report := range reports {
 		bySource[report.Source] = report.Ledger.Findings
 	}
+	dropped, err := s.droppedTables(ctx)
+	if err != nil {
+		return err
+	}
 	for _, job := range all {
 		if job.Kind() != syncKind {
 			status.Jobs = append(status.Jobs, s.jobStatus(job))
 			continue
 		}
 		work := jobs.WorkOf[syncWork](job)
-		table := TableStatus{Database: work.Database, Name: work.Table, Source: work.Source, Dropped: !work.Dropped.IsZero(), Job: new(s.jobStatus(job))}
+		table := TableStatus{Database: work.Database, Name: work.Table, Source: work.Source, Job: new(s.jobStatus(job))}
 		findings := bySource[work.Source]
 		delete(bySource, work.Source)
+		delete(dropped, work.Source)
 		if last := work.Last; last != nil {
 			findings = append(findings, unlessKnown(last.Ledger.Findings, findings)...)
 			table.LastSync = &SyncStatus{
@@ -119,6 +125,12 @@ func (s Service) statusFromState(ctx context.Context, status *Status, _ TableNam
 		}
 		table.Findings = append([]finding.Finding{}, finding.Group(findings)...)
 		status.Tables = append(status.Tables, table)
+	}
+	for _, source := range slices.Sorted(maps.Keys(dropped)) {
+		findings := append([]finding.Finding{}, finding.Group(bySource[source])...)
+		status.Tables = append(status.Tables,
+			TableStatus{Database: dropped[source].Database, Name: dropped[source].Table, Source: source, Dropped: true, Findings: findings})
+		delete(bySource, source)
 	}
 	var homeless []finding.Finding
 	for _, findings := range bySource {

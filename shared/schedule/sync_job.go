@@ -19,8 +19,6 @@ type syncWork struct {
 	Table    string `json:"table"`
 	// Source is set for our own tables.
 	Source string `json:"source,omitempty"`
-	// Dropped is when one of our tables was first found missing. The job then stands for that, so that a scheduled crawl does not undo it.
-	Dropped time.Time `json:"dropped,omitzero"`
 	// ByHand says that the unfinished pass is one that a person asked for.
 	ByHand   bool              `json:"by_hand,omitempty"`
 	Progress partsync.Progress `json:"progress,omitzero"`
@@ -56,7 +54,7 @@ func (s Service) runSync(ctx context.Context, job jobs.Job, outOfTime func() boo
 	if err != nil && !errors.Is(err, errNoTable) {
 		return jobs.Result{Err: err}
 	}
-	if err != nil || !work.ByHand && !s.isScheduled(family) {
+	if err != nil || work.wasReplacedBy(family) || !work.ByHand && !s.isScheduled(family) {
 		return s.retire(ctx, job, work)
 	}
 	_, result := s.continueSync(ctx, family, work, syncOptions{byHand: work.ByHand, remembers: true, outOfTime: outOfTime})
@@ -67,21 +65,23 @@ func (s Service) isScheduled(family record.Family) bool {
 	return family.Mark.Source != "" || asksForDiscovery(*family.Table) && s.syncsDatabase(family.Mark.Database)
 }
 
+// wasReplacedBy reports whether our table's name now belongs to another.
+func (w syncWork) wasReplacedBy(family record.Family) bool {
+	return w.Source != "" && w.Source != family.Mark.Source
+}
+
 // retire ends the job of a table that is gone, or that no longer asks for one.
 func (s Service) retire(ctx context.Context, job jobs.Job, work syncWork) jobs.Result {
-	if err := memo.Forget(ctx, s.State, job.ID); err != nil {
-		return jobs.Result{Err: err}
+	err := memo.Forget(ctx, s.State, job.ID)
+	if err == nil && work.Source != "" {
+		err = s.noteDropped(ctx, work)
 	}
-	return jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
-		if work.Source == "" {
-			return jobs.Remove
+	return jobs.Result{Err: err, Settle: func(job *jobs.Job) jobs.Verdict {
+		if err != nil || !job.Wake.IsZero() {
+			// A wake may be that of an upload which has just made the table again.
+			return jobs.Save
 		}
-		if work.Dropped.IsZero() {
-			work = syncWork{Database: work.Database, Table: work.Table, Source: work.Source, Dropped: s.Now()}
-		}
-		job.Due = s.Now().Add(day)
-		job.SetWork(work)
-		return jobs.Save
+		return jobs.Remove
 	}}
 }
 
@@ -89,14 +89,14 @@ func (s Service) retire(ctx context.Context, job jobs.Job, work syncWork) jobs.R
 func (s Service) continueSync(ctx context.Context, family record.Family, work syncWork, options syncOptions) (Synced, jobs.Result) {
 	start := s.Now()
 	tally, progress, err := s.syncTable(ctx, family, work.Progress, options)
-	synced := Synced{Table: nameOf(family), Tally: tally, Unfinished: progress.Pass != nil, Err: err}
+	synced := Synced{Table: nameOf(family), Tally: tally, Unfinished: progress.Pass != nil && err == nil, Err: err}
 	if tally.Changed() && !s.DryRun {
 		s.Log.InfoContext(ctx, "partitions synced", "table", synced.Table.String(), "added", tally.Added, "dropped", tally.Dropped, "expired", tally.Expired)
 	}
 	if err != nil {
 		return synced, jobs.Result{Err: err}
 	}
-	work.Database, work.Table, work.Source, work.Dropped = family.Mark.Database, family.Mark.Name, family.Mark.Source, time.Time{}
+	work.Database, work.Table, work.Source = family.Mark.Database, family.Mark.Name, family.Mark.Source
 	work.Progress, work.ByHand, work.Spent = progress, options.byHand && synced.Unfinished, work.Spent+s.Now().Sub(start)
 	due := s.Now()
 	if !synced.Unfinished {
@@ -106,6 +106,7 @@ func (s Service) continueSync(ctx context.Context, family record.Family, work sy
 		work.Last, work.Spent = &LastSync{At: s.Now(), Took: work.Spent, Tally: tally}, 0
 		due = start.Add(s.interval(family, *work.Last) - tickSlack)
 	}
+	synced.work = work
 	return synced, jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
 		if !synced.Unfinished && !s.isScheduled(family) {
 			return jobs.Remove
@@ -148,10 +149,13 @@ func (s Service) interval(family record.Family, last LastSync) time.Duration {
 	return s.Settings.SyncInterval
 }
 
-// scheduleOwn gives a table that was just made its job, or revives the one that stood for its being dropped.
+// scheduleOwn gives a table that was just made its job.
 func (s Service) scheduleOwn(ctx context.Context, name TableName, source string) error {
+	if err := s.forgetDropped(ctx, source); err != nil {
+		return err
+	}
 	return s.board().Update(ctx, syncID(name), func(job *jobs.Job) jobs.Verdict {
-		if work := jobs.WorkOf[syncWork](*job); job.Exists() && work.Dropped.IsZero() && work.Source == source && !job.IsHeld(s.Now()) {
+		if work := jobs.WorkOf[syncWork](*job); job.Exists() && work.Source == source && !job.IsHeld(s.Now()) {
 			return jobs.Leave
 		}
 		// The first sync comes at once, as a survey stops at so many files. It also outranks a run that has just found no table.

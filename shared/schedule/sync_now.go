@@ -22,6 +22,8 @@ type Synced struct {
 	// Unfinished says that the time ran out. Unless it was a dry run, the table's job goes on.
 	Unfinished bool
 	Err        error
+
+	work syncWork
 }
 
 const parallelSyncs = 4
@@ -86,6 +88,11 @@ func (s Service) syncNow(ctx context.Context, name TableName, outOfTime func() b
 		return Synced{Err: err}
 	}
 	work, claimed := jobs.WorkOf[syncWork](job), false
+	if work.wasReplacedBy(family) && !s.DryRun {
+		if err := s.noteDropped(ctx, work); err != nil {
+			return Synced{Err: err}
+		}
+	}
 	work.Database, work.Table, work.Progress.Pass, work.Spent = family.Mark.Database, family.Mark.Name, nil, 0
 	if !s.DryRun && !job.IsHeld(s.Now()) {
 		// Should this run die, a tick takes it over.
@@ -98,9 +105,7 @@ func (s Service) syncNow(ctx context.Context, name TableName, outOfTime func() b
 	options := syncOptions{byHand: true, remembers: claimed, outOfTime: outOfTime}
 	synced, result := s.continueSync(ctx, family, work, options)
 	for claimed && synced.Unfinished && synced.Err == nil && !outOfTime() {
-		var next jobs.Job
-		result.Settle(&next)
-		synced, result = s.continueSync(ctx, family, jobs.WorkOf[syncWork](next), options)
+		synced, result = s.continueSync(ctx, family, synced.work, options)
 	}
 	switch {
 	case claimed:

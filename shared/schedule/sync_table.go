@@ -106,7 +106,7 @@ func (s Service) syncTable(ctx context.Context, family record.Family, earlier pa
 		sync.Tree = layout.HiveTree(bucket, layout.AsFolder(key), family.Table.PartitionKeys)
 	}
 	if err != nil || len(sync.Family.Table.PartitionKeys) == 0 {
-		return partsync.Tally{}, earlier, err
+		return partsync.Tally{}, partsync.Progress{}, err
 	}
 	if sync.Memo, err = memo.Load(ctx, s.State, syncID(nameOf(family))); err != nil {
 		return partsync.Tally{}, earlier, err

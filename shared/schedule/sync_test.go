@@ -83,12 +83,12 @@ func TestSomeoneElsesTableGetsTheRightPartitions(t *testing.T) {
 		s.Put("t/"+folder+"/data", "1")
 	}
 	s.Put("archive/x/data", "1")
-	s.register("t", "s3a://lake/t/hour=03/city=padded", "03", "padded")
-	s.register("t", "s3a://lake/t/hour=4/city=aliased", "4", "alias")
-	s.register("t", "s3a://lake/t/old/city=a", "7", "inside")
-	s.register("t", "s3://lake/archive/x/", "8", "outside")
-	s.register("t", "s3a://lake/archive/gone", "9", "gone")
-	s.register("t", "hdfs://cluster/t", "9", "hdfs")
+	s.register("s3a://lake/t/hour=03/city=padded", "03", "padded")
+	s.register("s3a://lake/t/hour=4/city=aliased", "4", "alias")
+	s.register("s3a://lake/t/old/city=a", "7", "inside")
+	s.register("s3://lake/archive/x/", "8", "outside")
+	s.register("s3a://lake/archive/gone", "9", "gone")
+	s.register("hdfs://cluster/t", "9", "hdfs")
 	before := s.Table("t")
 
 	s.tickAfter(0)
@@ -200,7 +200,7 @@ func TestSomeoneWhoKeepsAddingAnExpiredPartitionIsNotFought(t *testing.T) {
 	s.Put("t/dt=2020-01-01/data", "1")
 	var kept []int
 	for range 4 {
-		s.register("t", "s3a://lake/t/dt=2020-01-01", "2020-01-01")
+		s.register("s3a://lake/t/dt=2020-01-01", "2020-01-01")
 		s.tickAfter(interval)
 		kept = append(kept, len(s.PartitionNames("t")))
 	}
@@ -222,15 +222,15 @@ func TestABadRetentionExpiresNothing(t *testing.T) {
 	s.wantSyncFindings("undated", "bad-property undated/")
 }
 
-func (s stack) fill(table string, partitions int) {
+func (s stack) fill(partitions int) {
 	for i := range partitions {
-		s.Put(fmt.Sprintf("%s/d=%05d/data", table, i), "1")
+		s.Put(fmt.Sprintf("t/d=%05d/data", i), "1")
 	}
 }
 
-func (s stack) empty(table string, partitions int) {
+func (s stack) empty(partitions int) {
 	for i := range partitions {
-		s.Store.Delete(worldtest.Bucket, fmt.Sprintf("%s/d=%05d/data", table, i))
+		s.Store.Delete(worldtest.Bucket, fmt.Sprintf("t/d=%05d/data", i))
 	}
 }
 
@@ -239,9 +239,9 @@ func TestAScheduledRunDropsNoneOfAMassThatIsGone(t *testing.T) {
 		t.Run(fmt.Sprint(test), func(t *testing.T) {
 			s := newStack(t)
 			s.foreign("t", []string{"d string"})
-			s.fill("t", test.all)
+			s.fill(test.all)
 			s.syncBy(s.Service(), "t")
-			s.empty("t", test.gone)
+			s.empty(test.gone)
 			s.Put("t/d=new/data", "1")
 			s.tickAfter(day)
 			s.Equal("partitions", len(s.PartitionNames("t")), test.left+1)
@@ -257,7 +257,7 @@ func TestAScheduledRunDropsNoneOfAMassThatIsGone(t *testing.T) {
 func TestAFailedListingIsNeverTakenForGone(t *testing.T) {
 	s := newStack(t)
 	s.foreign("t", []string{"d string"})
-	s.fill("t", 9000)
+	s.fill(9000)
 	s.syncBy(s.cli(), "t")
 	s.Store.Delete(worldtest.Bucket, "t/d=00007/data")
 	for what, fails := range map[string]func(prefix, key string) bool{

@@ -128,11 +128,12 @@ func (s stack) foreign(table string, keys []string, properties ...string) {
 	s.Must(s.Metastore.CreateTable(s.Context(), created))
 }
 
-func (s stack) register(table, location string, values ...string) {
+// register adds a partition to the table t.
+func (s stack) register(location string, values ...string) {
 	s.Helper()
-	storage := s.Table(table).Storage
+	storage := s.Table("t").Storage
 	storage.Location = location
-	s.Must(s.Metastore.AddPartitions(s.Context(), worldtest.Database, table, []catalog.Partition{{Values: values, Storage: storage}}))
+	s.Must(s.Metastore.AddPartitions(s.Context(), worldtest.Database, "t", []catalog.Partition{{Values: values, Storage: storage}}))
 }
 
 func (s stack) setProperty(table, key, value string) {

@@ -18,9 +18,10 @@ const (
 		"token":{"S":"T1"},"holder":{"S":"discover"},"expires_ms":{"N":"1709980200250"},"ttl":{"N":"1710066600"}}`
 	tableV1 = `{"pk":{"S":"table"},"sk":{"S":"s3://lake/orders"},"format":{"N":"1"},
 		"source":{"S":"s3://lake/orders"},"database":{"S":"hivescout"},"name":{"S":"orders"}}`
-	counterV1 = `{"pk":{"S":"counter"},"sk":{"S":"table"},"format":{"N":"1"},"count":{"N":"7"}}`
-	reportV1  = `{"pk":{"S":"report"},"sk":{"S":"s3://lake/orders"},"format":{"N":"1"},"source":{"S":"s3://lake/orders"},"revision":{"S":"R1"},"ledger":` + ledgerV1 + `}`
-	ledgerV1  = `{"S":"{\"findings\":[{\"code\":\"broken-file\",\"severity\":\"error\",\"object\":\"s3://lake/orders/a\",\"message\":\"No footer.\",\"remedy\":\"Upload it again.\"}],\"overflow\":true}"}`
+	counterV1  = `{"pk":{"S":"counter"},"sk":{"S":"table"},"format":{"N":"1"},"count":{"N":"7"}}`
+	reportV1   = `{"pk":{"S":"report"},"sk":{"S":"s3://lake/orders"},"format":{"N":"1"},"source":{"S":"s3://lake/orders"},"revision":{"S":"R1"},"ledger":` + ledgerV1 + `}`
+	documentV1 = `{"pk":{"S":"shelf#job"},"sk":{"S":"sync/db.t"},"format":{"N":"1"},"id":{"S":"sync/db.t"},"revision":{"S":"R1"},"body":{"S":"{}"}}`
+	ledgerV1   = `{"S":"{\"findings\":[{\"code\":\"broken-file\",\"severity\":\"error\",\"object\":\"s3://lake/orders/a\",\"message\":\"No footer.\",\"remedy\":\"Upload it again.\"}],\"overflow\":true}"}`
 )
 
 var (
@@ -105,5 +106,14 @@ func TestItemsThatAreNotOfThisFormat(t *testing.T) {
 	}
 	if _, err := s.Enrolled(t.Context(), sampleTable.Source); err == nil || !strings.Contains(err.Error(), "did not write it") {
 		t.Errorf("no format: got %v", err)
+	}
+}
+
+func TestStoredDocument(t *testing.T) {
+	newer := strings.Replace(documentV1, `"format":{"N":"1"}`, `"format":{"N":"2"}`, 1)
+	s := scripted(t, step{call: "Query", reply: `{"Items":[` + newer + `,` + documentV1 + `]}`})
+	got, err := s.Shelf(t.Context(), "job")
+	if diff := cmp.Diff([]state.Document{{Shelf: "job", ID: "sync/db.t", Body: "{}", Revision: "R1"}}, got); err != nil || diff != "" {
+		t.Errorf("error %v\n%s", err, diff)
 	}
 }

@@ -1,0 +1,71 @@
+package partsync
+
+import (
+	"context"
+	"slices"
+
+	"hivescout/shared/memo"
+	"hivescout/shared/scan"
+)
+
+// A partition's name does not say where it lies, and reading them all is too much for a large table at every run.
+// These are the most partitions whose locations are read: at every run, at a run by hand, and before a folder is added to someone else's table.
+const (
+	auditAlways    = fetchBatch
+	auditByHand    = 10 * fetchBatch
+	auditBeforeAdd = 50 * fetchBatch
+)
+
+// audit is the locations of the registered partitions.
+type audit struct {
+	// folderOf has an empty prefix for a partition in another bucket.
+	folderOf map[memo.Key]string
+	taken    map[string]bool
+}
+
+// auditUpTo reads every location, once in a run, unless there are more than limit.
+func (r *run) auditUpTo(ctx context.Context, limit int) error {
+	if r.audit != nil || len(r.names) == 0 || len(r.names) > limit {
+		return nil
+	}
+	partitions, err := r.Applier.Catalog.Partitions(ctx, r.table.Database, r.table.Name, r.names)
+	if err != nil {
+		return err
+	}
+	r.audit = &audit{folderOf: make(map[memo.Key]string, len(partitions)), taken: make(map[string]bool, len(partitions))}
+	for _, p := range partitions {
+		bucket, prefix, _ := folderAt(p.Storage.Location)
+		if bucket != r.Tree.Bucket {
+			prefix = ""
+		}
+		r.audit.folderOf[r.keyOf(p)], r.audit.taken[prefix] = prefix, true
+	}
+	return nil
+}
+
+// liesApart reports whether the partition that a folder spells is known to have another folder.
+func (a *audit) liesApart(key memo.Key, folder scan.Folder) bool {
+	if a == nil {
+		return false
+	}
+	prefix, registered := a.folderOf[key]
+	return registered && prefix != folder.Prefix && !a.taken[folder.Prefix]
+}
+
+// spare keeps a folder that is some partition's location from being added again, which would show its rows twice.
+func (r *run) spare(isTaken func(scan.Folder) bool) {
+	r.toAdd = slices.DeleteFunc(r.toAdd, func(folder scan.Folder) bool {
+		if !isTaken(folder) {
+			return false
+		}
+		r.doubt(memo.KeyOf(r.nameOf(folder.Values)))
+		return true
+	})
+}
+
+// doubt marks a folder that was not added, so that it is looked at again only when there is cause.
+func (r *run) doubt(key memo.Key) {
+	note := r.Memo.Notes[key]
+	note.Flags |= doubtful
+	r.Memo.Notes[key] = note
+}

@@ -1,0 +1,58 @@
+package schedule
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"hivescout/shared/state"
+)
+
+// droppedShelf has a document for each source whose table someone dropped, so that a scheduled crawl does not undo that.
+const droppedShelf = "dropped"
+
+// droppedTable is the body of such a document. Its JSON form is stored.
+type droppedTable struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+	// At is when the table was found missing.
+	At time.Time `json:"at"`
+}
+
+// droppedTables returns them by source.
+func (s Service) droppedTables(ctx context.Context) (map[string]droppedTable, error) {
+	documents, err := s.State.Shelf(ctx, droppedShelf)
+	dropped := make(map[string]droppedTable, len(documents))
+	for _, document := range documents {
+		var table droppedTable
+		_ = json.Unmarshal([]byte(document.Body), &table) // A damaged one still says that the table was dropped.
+		dropped[document.ID] = table
+	}
+	return dropped, err
+}
+
+func (s Service) noteDropped(ctx context.Context, work syncWork) error {
+	body, err := json.Marshal(droppedTable{Database: work.Database, Table: work.Table, At: s.Now()})
+	if err != nil {
+		return err
+	}
+	return s.putDocument(ctx, droppedShelf, work.Source, string(body))
+}
+
+func (s Service) forgetDropped(ctx context.Context, source string) error {
+	return s.putDocument(ctx, droppedShelf, source, "")
+}
+
+// putDocument lets a write that crosses it win, as either says the same.
+func (s Service) putDocument(ctx context.Context, shelf, id, body string) error {
+	document, err := s.State.Document(ctx, shelf, id)
+	if err != nil || document.Body == body {
+		return err
+	}
+	document.Body = body
+	if _, err = s.State.SaveDocument(ctx, document); errors.Is(err, state.ErrStale) {
+		return nil
+	}
+	return err
+}
