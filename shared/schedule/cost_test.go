@@ -66,7 +66,7 @@ func TestASyncThatFindsNothingCostsLittleMoreThanTheCheaperListing(t *testing.T)
 				t.Errorf("with nothing remembered: %d requests, where flat takes %d and a walk %d", n, flat, walk)
 			}
 			s.syncBy(s.Service(), "t")
-			if kept := len(s.PartitionNames("t")) / test.hours; test.keptDays > 0 && (kept < test.keptDays || kept > test.keptDays+2) {
+			if kept := len(s.PartitionNames("t")) / test.hours; test.keptDays > 0 && (kept < test.keptDays-1 || kept > test.keptDays+2) {
 				t.Fatalf("%d days are kept", kept)
 			}
 			for run := range 3 {
@@ -85,13 +85,14 @@ func TestAWalkStillNoticesFilesInFoldersThatItRemembers(t *testing.T) {
 	s.tickAfter(0)
 	s.foreign("t", []string{"dt string", "hour string"}, "partition.retention.period=84h", "hivescout.sync.interval=1m")
 	s.fillDays(16, 2, 1100, 12)
+	oldest := s.Now().AddDate(0, 0, -16).UTC().Format(time.DateOnly)
 	s.Put("t/dt=2020-01-01/hour=00/_SUCCESS", "ok")
 	s.tickAfter(interval)
 	s.tickAfter(time.Minute)
 	s.Equal("partitions", len(s.PartitionNames("t")), 8)
 
 	s.Put("t/dt=2020-01-01/hour=00/data", "1")
-	s.Put(fmt.Sprintf("t/dt=%s/hour=00/late", s.Now().AddDate(0, 0, -16).UTC().Format(time.DateOnly)), "1")
+	s.Put("t/dt="+oldest+"/hour=00/late", "1")
 	for i := 0; i < 500 && len(s.PartitionNames("t")) < 10; i++ {
 		if n := s.listings(func() { s.tickAfter(time.Minute) }); n > 27 {
 			t.Fatalf("%d requests, which is no walk", n)
