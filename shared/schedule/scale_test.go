@@ -4,12 +4,12 @@ package schedule_test
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sort"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,7 +29,10 @@ const (
 
 // The fakes here compute their content, so that the memory that is measured is the sync's own.
 
-func folderOf(i int) string { return fmt.Sprintf("a=%03d/b=%03d", i/1000, i%1000) }
+func folderOf(i int) string {
+	digits := strconv.Itoa(million + i)
+	return "a=" + digits[1:4] + "/b=" + digits[4:]
+}
 
 // computedStore has two files in each partition from first on.
 type computedStore struct {
@@ -40,7 +43,7 @@ type computedStore struct {
 }
 
 func (s *computedStore) List(_ context.Context, q store.Query) iter.Seq2[store.Entry, error] {
-	key := func(n int) string { return fmt.Sprintf("t/%s/%d.parquet", folderOf(n/2), n%2) }
+	key := func(n int) string { return "t/" + folderOf(n/2) + "/" + strconv.Itoa(n%2) + ".parquet" }
 	behind := func(after string) int {
 		return max(2*s.first, sort.Search(2*million, func(n int) bool { return key(n) > after }))
 	}
@@ -51,7 +54,9 @@ func (s *computedStore) List(_ context.Context, q store.Query) iter.Seq2[store.E
 			if n++; q.Shallow && strings.Contains(entry.Key[len(q.Prefix):], "/") {
 				name, _, _ := strings.Cut(entry.Key[len(q.Prefix):], "/")
 				entry = store.Entry{Object: store.Object{Key: q.Prefix + name + "/"}, Folder: true}
-				n = behind(store.Behind(entry.Key))
+				if n++; strings.HasPrefix(key(n), entry.Key) {
+					n = behind(store.Behind(entry.Key))
+				}
 			}
 			if listed > 0 && listed%store.PageSize == 0 {
 				s.pages.Add(1)
@@ -73,9 +78,8 @@ type bitCatalog struct {
 }
 
 func indexOf(name string) int {
-	var a, b int
-	_, _ = fmt.Sscanf(name, "a=%3d/b=%3d", &a, &b)
-	return a*1000 + b
+	i, _ := strconv.Atoi(name[2:5] + name[8:])
+	return i
 }
 
 func (c *bitCatalog) PartitionNames(context.Context, string, string) (names []string, _ error) {

@@ -93,11 +93,11 @@ func (s Service) syncTable(ctx context.Context, family record.Family, earlier pa
 		ByHand: options.byHand, DryRun: s.DryRun, Forgetful: s.Forgetful,
 	}
 	var (
-		findings []finding.Finding
-		err      error
+		adopted finding.Ledger
+		err     error
 	)
 	if family.Mark.Source != "" {
-		err = s.prepareOwn(ctx, &sync, &findings)
+		err = s.prepareOwn(ctx, &sync, &adopted)
 	} else if why := whyNotSynced(*family.Table); why != "" {
 		skipped := finding.New(finding.NotSynced, "the table's partitions are left alone, since %s", why).About(family.Mark.Database + "." + family.Mark.Name)
 		return partsync.Tally{Ledger: finding.Ledger{Findings: []finding.Finding{skipped}}}, partsync.Progress{}, nil
@@ -119,7 +119,7 @@ func (s Service) syncTable(ctx context.Context, family record.Family, earlier pa
 	}
 	if options.byHand {
 		// A scheduled run leaves these to the table's own report.
-		tally.Ledger = tally.Ledger.Update(finding.Scope{}, findings)
+		tally.Ledger = tally.Ledger.Update(finding.Scope{}, adopted.Findings)
 	}
 	return tally, progress, err
 }
@@ -127,7 +127,7 @@ func (s Service) syncTable(ctx context.Context, family record.Family, earlier pa
 func nameOf(family record.Family) TableName { return TableName{family.Mark.Database, family.Mark.Name} }
 
 // prepareOwn has new folders go through the pipeline, and first finishes a rebuild or a change of types that was cut short.
-func (s Service) prepareOwn(ctx context.Context, sync *partsync.Sync, findings *[]finding.Finding) error {
+func (s Service) prepareOwn(ctx context.Context, sync *partsync.Sync, adopted *finding.Ledger) error {
 	family := sync.Family
 	table := family.Table
 	if table == nil {
@@ -150,7 +150,7 @@ func (s Service) prepareOwn(ctx context.Context, sync *partsync.Sync, findings *
 	sync.Adopt = func(ctx context.Context, folders []string) ([]string, error) {
 		outcome := s.Adopt(ctx, l, target, folders)
 		s.logOutcome(ctx, outcome)
-		*findings = append(*findings, outcome.Findings...)
+		*adopted = adopted.Update(finding.Scope{}, outcome.Findings)
 		return outcome.Done.Added, outcome.Err
 	}
 	if known.StalePartitions || family.Aside != nil && family.Aside.Parameters[record.RebuildProperty] == record.Ready {
