@@ -1,0 +1,42 @@
+//go:build integration
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var buildCLI = sync.OnceValues(func() (string, error) {
+	program := filepath.Join(binDir, "hivescout")
+	if output, err := exec.Command("go", "build", "-o", program, "hivescout/cmd/hivescout").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the CLI: %w\n%s", err, output)
+	}
+	return program, nil
+})
+
+// runCLI runs the built CLI against the local stack, and fails the test on any other exit code.
+func runCLI(t *testing.T, wantExit int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	program := must(buildCLI())(t)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var out, errOut strings.Builder
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Stdout, command.Stderr = t.TempDir(), &out, &errOut
+	command.Env = slices.DeleteFunc(local.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HIVESCOUT_") })
+	if err := command.Run(); !errors.As(err, new(*exec.ExitError)) {
+		check(t, err)
+	}
+	if command.ProcessState.ExitCode() != wantExit {
+		t.Fatalf("hivescout %s: %v, want exit status %d\n%s%s", strings.Join(args, " "), command.ProcessState, wantExit, &out, &errOut)
+	}
+	return out.String(), errOut.String()
+}

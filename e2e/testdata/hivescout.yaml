@@ -1,0 +1,5 @@
+exclude:
+  - "scratch"
+
+tables:
+  - path: "items/{version}"
