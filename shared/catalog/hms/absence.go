@@ -25,14 +25,23 @@ func (c *Client) unlessTableIsMissing(ctx context.Context, database, table strin
 	return err
 }
 
+// unlessDatabaseIsMissing is for reads, as it may repeat do.
 func (c *Client) unlessDatabaseIsMissing(ctx context.Context, database string, do func(context.Context) error) error {
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	err := do(ctx)
-	if unexplained(err) && errors.Is(c.findDatabase(ctx, database), catalog.ErrNotFound) {
-		return nil
+	if !unexplained(err) {
+		return err
 	}
-	return err
+	switch lookup := c.findDatabase(ctx, database); {
+	case errors.Is(lookup, catalog.ErrNotFound):
+		return nil
+	case lookup == nil:
+		// Another runner may have created it between the two calls.
+		return do(ctx)
+	default:
+		return err
+	}
 }
 
 func (c *Client) findDatabase(ctx context.Context, database string) error {
