@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -58,6 +59,10 @@ func invoke(ctx context.Context, stack string, request command.Request, reply an
 
 func findFunction(ctx context.Context, cfg aws.Config, stack string) (string, error) {
 	described, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
+	// CloudFormation has no error of its own for this.
+	if err != nil && strings.Contains(err.Error(), "does not exist") {
+		return "", fmt.Errorf("there is no stack %s in %s; check the name, AWS_REGION and AWS_PROFILE", stack, cfg.Region)
+	}
 	if err != nil {
 		return "", fmt.Errorf("find the stack %s in %s: %w", stack, cfg.Region, err)
 	}
