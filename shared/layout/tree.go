@@ -57,7 +57,9 @@ func HiveTree(bucket, root string, keys []catalog.Column) Tree {
 			}
 			var valid bool
 			if values[i], valid = TypedValue(keys[i].Type, folderValue(value)); !valid {
-				return strayPlace("%q is not a value of the partition key %s, whose type is %s", folderValue(value), keys[i].Name, keys[i].Type)
+				stray := strayPlace("%q is not a value of the partition key %s, whose type is %s", folderValue(value), keys[i].Name, keys[i].Type)
+				stray.Why = stray.Why.WithRemedy("Rename the folder to a value of that type, or move it out of the table's folder.")
+				return stray
 			}
 		}
 		if len(names) < len(keys) {
