@@ -43,7 +43,7 @@ test-integration: ## Run the tests that need the local stack
 	$(LOCALSTACK) run -- go test -tags integration -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
 
 test-scale: ## Sync a million partitions in memory, and 50,000 on a real metastore
-	go test -tags scale -count=1 -timeout 30m -v -run AMillion ./shared/schedule
+	go test -tags scale -count=1 -timeout 30m -v -run AtScale ./shared/schedule
 	$(LOCALSTACK) run -- go test -tags integration,scale -count=1 -timeout 90m -v -run AtScale ./e2e
 
 lint: ## Check the Go code, the modules, the template and the CI script

@@ -148,7 +148,7 @@ func peakMemory(do func()) uint64 {
 	return peak
 }
 
-func TestAMillionPartitionsSyncInBoundedMemory(t *testing.T) {
+func TestAMillionPartitionsSyncInBoundedMemoryAtScale(t *testing.T) {
 	// As a function of that size would set it.
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit * 8 / 10))
 	s := stack{worldtest.New(t)}
@@ -189,4 +189,19 @@ func TestAMillionPartitionsSyncInBoundedMemory(t *testing.T) {
 	objects.first = 20_000
 	shrunk := pass("20,000 gone")
 	s.Equal("dropped, and left", []int{shrunk.Dropped, shrunk.Partitions}, []int{20_000, 980_000})
+}
+
+func TestAnUploadTouchesNoOtherPartitionAtScale(t *testing.T) {
+	s := stack{worldtest.New(t)}
+	s.upload("t/d=0/a.csv", pets)
+	partitions := make([]catalog.Partition, 300_000)
+	for i := range partitions {
+		folder := "t/d=" + strconv.Itoa(i)
+		s.Put(folder+"/a.csv", pets)
+		partitions[i] = catalog.Partition{Values: []string{strconv.Itoa(i)}, Storage: catalog.Storage{Location: "s3a://lake/" + folder}}
+	}
+	s.Must(s.Metastore.AddPartitions(t.Context(), worldtest.Database, "t", partitions))
+	s.Spy.Take()
+	s.Equal("listings", s.listings(func() { s.upload("t/d=new/a.csv", pets) }), 1)
+	s.Equal("calls", s.Spy.Take(), []string{"Tables", "Partitions", "Acquire", "Tables", "AddPartitions"})
 }
