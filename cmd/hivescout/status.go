@@ -33,6 +33,9 @@ That needs --stack or --state-table. With only --metastore, it shows the tables 
 				err = report.WriteJSON(cmd.OutOrStdout(), status)
 			} else {
 				_, err = io.WriteString(cmd.OutOrStdout(), report.Status(status, time.Now()))
+				if o.stack == "" && o.stateTable == "" {
+					cmd.PrintErrln("\nSyncs and jobs are shown with --stack or --state-table.")
+				}
 			}
 			if err == nil && len(finding.Errors(status.AllFindings())) > 0 {
 				return errFinding

@@ -47,7 +47,7 @@ db.a   40          90s ago    2 added, 1 expired  in 3m          1
 db.b   -           -          -                   running: fn/1  0
 
 JOB                    RUNS  NEXT RUN
-discover/s3://lake/c/  2     due since 5s
+discover/s3://lake/c/  2     due for 5s
 
 failed discover/s3://lake/c/
   connection refused

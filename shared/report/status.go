@@ -67,7 +67,7 @@ func next(job *schedule.JobStatus, now time.Time) string {
 	case job.Due.After(now):
 		return "in " + span(job.Due.Sub(now))
 	default:
-		return "due since " + span(now.Sub(job.Due))
+		return "due for " + span(now.Sub(job.Due))
 	}
 }
 

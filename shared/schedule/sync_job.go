@@ -108,11 +108,11 @@ func (s Service) continueSync(ctx context.Context, family record.Family, work sy
 	}
 	synced.work = work
 	return synced, jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
+		job.Due = due
+		job.SetWork(work)
 		if !synced.Unfinished && !s.isScheduled(family) {
 			return jobs.Remove
 		}
-		job.Due = due
-		job.SetWork(work)
 		return jobs.Save
 	}}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -87,7 +88,7 @@ func (s Service) syncNow(ctx context.Context, name TableName, outOfTime func() b
 	if err != nil {
 		return Synced{Err: err}
 	}
-	work, claimed := jobs.WorkOf[syncWork](job), false
+	work, claimed, scheduled := jobs.WorkOf[syncWork](job), false, job
 	if work.wasReplacedBy(family) && !s.DryRun {
 		if err := s.noteDropped(ctx, work); err != nil {
 			return Synced{Err: err}
@@ -108,6 +109,8 @@ func (s Service) syncNow(ctx context.Context, name TableName, outOfTime func() b
 		synced, result = s.continueSync(ctx, family, synced.work, options)
 	}
 	switch {
+	case claimed && len(s.Watched) == 0 && scheduled.Exists() && synced.Err == nil && !synced.Unfinished:
+		err = runner.Finish(ctx, job, keepDue(result, scheduled.Next()))
 	case claimed:
 		err = runner.Finish(ctx, job, abandonOnError(result, work))
 	case synced.Unfinished && !s.DryRun && synced.Err == nil:
@@ -117,6 +120,15 @@ func (s Service) syncNow(ctx context.Context, name TableName, outOfTime func() b
 		synced.Err = err
 	}
 	return synced
+}
+
+// keepDue is for the CLI, which knows neither the stack's interval nor which databases it syncs.
+func keepDue(result jobs.Result, due time.Time) jobs.Result {
+	return jobs.Result{Settle: func(job *jobs.Job) jobs.Verdict {
+		result.Settle(job)
+		job.Due = due
+		return jobs.Save
+	}}
 }
 
 // abandonOnError keeps a tick from repeating, with a person's leave to drop any number of partitions, a run that this person saw fail.

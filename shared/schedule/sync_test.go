@@ -97,7 +97,7 @@ func TestSomeoneElsesTableGetsTheRightPartitions(t *testing.T) {
 	padded := s.Partition("t", "hour=1/city=a").Storage
 	s.Equal("location and serde", []string{padded.Location, padded.SerDe.Library}, []string{"s3a://lake/t/hour=01/city=a", "theirs"})
 	s.Equal("the table itself", s.Table("t"), before)
-	s.wantSyncFindings("t", "bad-path t/hour=1/city=a/", "stray-file t/hour=6/data", "stray-folder t/hour=5/town=a/")
+	s.wantSyncFindings("t", "bad-path t/hour=1/city=a/", "stray-file t/hour=6/data", "stray-folder t/hour=5/town=a/", "stray-folder t/hour=abc/")
 
 	s.Spy.Take()
 	s.tickAfter(interval)
@@ -320,4 +320,18 @@ func TestASyncFinishesAChangeOfTypesThatWasCutShort(t *testing.T) {
 	s.Spy.Before = nil
 	s.syncBy(s.Service(), "t")
 	s.Equal("old partition", worldtest.Spell(s.Partition("t", "d=1").Storage.Columns), "v double")
+}
+
+func TestASyncFromTheCLILeavesTheStacksScheduleAlone(t *testing.T) {
+	s := newStack(t)
+	s.Settings.SyncInterval = 2 * time.Hour
+	s.foreign("t", []string{"d string"})
+	s.tickAfter(0)
+	due := s.job("sync/hivescout.t").Due
+	s.Put("t/d=1/data", "1")
+	cli := s.cli()
+	cli.State, cli.Forgetful, cli.Settings.SyncInterval, cli.Settings.SyncDatabases = s.State, false, time.Minute, nil
+	s.syncBy(cli, "t")
+	status := s.status("t")
+	s.Equal("due, and added", []any{status.Job.Due, status.LastSync.Added}, []any{due, 1})
 }
