@@ -39,8 +39,9 @@ test-unit: ## Run the tests that need only Go
 test-race: ## Run those with the race detector
 	go test -race ./...
 
+# One package at a time, since together they could make more calls at once than a stock metastore bears.
 test-integration: ## Run the tests that need the local stack
-	$(LOCALSTACK) run -- go test -tags integration -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
+	$(LOCALSTACK) run -- go test -tags integration -p 1 -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
 
 test-scale: ## Sync a million partitions in memory, and 50,000 on a real metastore
 	go test -tags scale -count=1 -timeout 30m -v -run AtScale ./shared/schedule

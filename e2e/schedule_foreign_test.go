@@ -73,7 +73,8 @@ func (d *deployment) testOtherPeoplesTables(t *testing.T, database string) {
 	check(t, differ([]string{asking.syncJob()}, root.runDueJobs()))
 	asking.expectRows("SELECT hour FROM "+asking.partitionsTable()+" WHERE hour < 10", row{2})
 	root.runJob(d.crawlJob())
-	d.folderAt(t, asking.prefix, asking.table).expectNoTable()
+	// The plain folder within it is another location, and so proposes a table of its own.
+	d.folderAt(t, asking.prefix, asking.table).expectTableNames(asking.table + "_backup")
 
 	t.Log("the job goes with the table")
 	asking.execute("DROP TABLE $table")

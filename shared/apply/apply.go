@@ -170,7 +170,7 @@ func (w *writer) create(ctx context.Context, work Work) error {
 	})
 }
 
-// alter's condition stops a holder whose lease ran out while its call was on the way.
+// alter's condition is a second guard against another runner, such as a CLI that shares no leases with us.
 func (w *writer) alter(ctx context.Context, live, next catalog.Table) error {
 	var unchanged catalog.Condition
 	if revision := live.Parameters[record.RevisionProperty]; revision != "" {
