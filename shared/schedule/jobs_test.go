@@ -13,6 +13,7 @@ import (
 	"hivescout/shared/catalog"
 	"hivescout/shared/event"
 	"hivescout/shared/pipeline"
+	"hivescout/shared/schedule"
 	"hivescout/shared/worldtest"
 )
 
@@ -205,23 +206,31 @@ func TestASyncThatRunsOutOfTimeGoesOnInLaterTicks(t *testing.T) {
 
 func TestACrawlThatRunsOutOfTimeGoesOnInLaterTicks(t *testing.T) {
 	s := newStack(t)
+	s.tickAfter(0)
+	// The whole listing takes less than a lease lasts, so that no table loses its lease to the jumps of the clock.
+	hurried := func() schedule.Service {
+		service := s.Service()
+		service.Deadline = s.Now().Add(6 * time.Second)
+		return service
+	}
 	for i := range 60 {
 		s.Put(fmt.Sprintf("t%02d/d=1/a.csv", i), pets)
 		s.Put(fmt.Sprintf("t%02d/d=2/a.csv", i), pets)
 	}
 	s.Spy.OnList = func(prefix, key string) error {
 		if prefix == "" && key != "" {
-			s.Advance(5 * time.Second)
+			s.Advance(100 * time.Millisecond)
 		}
 		return nil
 	}
-	crawled, err := s.Service().CrawlNow(t.Context(), worldtest.Bucket, "", pipeline.CrawlOptions{})
+	crawled, err := hurried().CrawlNow(t.Context(), worldtest.Bucket, "", pipeline.CrawlOptions{})
 	s.Must(err)
 	if crawled.Cursor == "" || len(s.Tables()) == 60 {
 		t.Fatalf("the first run was not cut short")
 	}
-	for i := 0; i < 10 && s.job("crawl/by-hand/s3://lake/").Exists(); i++ {
-		s.tickAfter(0)
+	for i := 0; i < 100 && s.job("crawl/by-hand/s3://lake/").Exists(); i++ {
+		_, err := hurried().Tick(t.Context())
+		s.Must(err)
 	}
 	s.Equal("tables", len(s.Tables()), 60)
 	for _, table := range s.Tables() {
